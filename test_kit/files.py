@@ -1,0 +1,143 @@
+"""The one place where users' files are read, and where ours are written."""
+
+import codecs
+import csv
+import hashlib
+import io
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from test_kit.errors import InputError
+
+MAX_FILE_BYTES = 64 * 2**20
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def shipped(folder: str) -> Path:
+    """A top-level data folder: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def sha256(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Name a readable file.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+    return content
+
+
+def decode(content: bytes, place: str) -> str:
+    """UTF-8, or UTF-16 with a byte order mark, as text with `\\n` line ends."""
+    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{place}, line {line}: not UTF-8 text. Save the file as UTF-8.") from None
+    return re.sub(r"\r+\n|\r", "\n", text)
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), str(path))
+
+
+def parse_toml(text: str, place: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{place}: not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{place}: nested too deeply to read.") from None
+
+
+def parse_json(text: str, place: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}" if "\n" in text else f"column {error.colno}"
+        raise InputError(f"{place}: not valid JSON: {error.msg.removesuffix(' at')} at {where}.") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{place}: holds a number too long or nesting too deep to read.") from None
+
+
+def json_lines(text: str, place: str) -> Iterator[tuple[str, Any]]:
+    """Each value of a JSON Lines text, after its place for error messages."""
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.strip():
+            here = f"{place}, line {number}"
+            yield here, parse_json(line, here)
+
+
+def csv_rows(text: str, place: str, required: frozenset[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row's filled cells after its place, under the first line that names the required columns."""
+    csv.field_size_limit(MAX_FILE_BYTES)
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        names = (["_".join(cell.lower().replace("-", " ").split()) for cell in row] for row in reader)
+        header = next((row for row in names if required <= set(row)), None)
+        if header is None:
+            continue
+        for row in reader:
+            here = f"{place}, line {reader.line_num}"
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise InputError(f"{here}: more cells than columns. Put quotes round text that holds {delimiter!r}.")
+            cells = {name: cell.strip() for name, cell in zip(header, row, strict=False) if name and cell.strip()}
+            if cells:
+                yield here, cells
+        return
+    raise InputError(f"{place}: no header row. It needs the columns {', '.join(sorted(required))}.")
+
+
+def validated(shape: type[Shape], data: object, place: str) -> Shape:
+    """Check data against its model, refusing a format newer than the model's own."""
+    if isinstance(data, dict) and (field := shape.model_fields.get("format")):
+        found = data.get("format")
+        if isinstance(found, int) and found > field.default:
+            raise InputError(
+                f"{place}: format {found} is newer than this release reads ({field.default}). Upgrade evidentiality."
+            )
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        raise InputError(f"{place}: {_describe(error)}.") from None
+
+
+def _describe(error: ValidationError) -> str:
+    wording = {"missing": "is missing; add it", "extra_forbidden": "is not a known field; check its spelling"}
+    faults = []
+    for fault in error.errors()[:5]:
+        field = "".join(f" #{part + 1}" if isinstance(part, int) else f" `{part}`" for part in fault["loc"]).strip()
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] in wording:
+            faults.append(f"{field} {wording[fault['type']]}")
+        else:
+            faults.append(f"{field}: {message}" if field else message)
+    return "; ".join(faults)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Write whole or not at all, so that a crash leaves the old file."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Free space or choose another path.") from None

@@ -1,0 +1,1 @@
+"""What is stored: transcripts, study folders and bundles."""

@@ -1,0 +1,64 @@
+"""What a study freezes before its first call: `study.json`."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from test_kit.models.protocol import Provider
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Hypothesis(_Frozen):
+    """The one comparison that is not exploratory."""
+
+    outcome: str
+    treatment: str  # group names: see `group_name`
+    control: str
+    rule: Literal["two-sided sign-flip test, paired by block"] = "two-sided sign-flip test, paired by block"
+    alpha: float = 0.05
+
+
+class ModelRecord(_Frozen):
+    provider: Provider
+    model: str  # for `command`, the program's name alone: its arguments may hold keys and paths
+    sha256: str  # of the whole specification, with its address or command line
+
+
+class Settings(_Frozen):
+    """Everything that could change a reply. A study resumes only if all of it is the same."""
+
+    scenario: str
+    scenario_sha256: str
+    key_sha256: str
+    prompts_sha256: str
+    arms: dict[str, str]  # each arm's name, with the SHA-256 of its instructions
+    conditions: tuple[str, ...] = ()
+    models: dict[str, ModelRecord]  # by role: rim, hub, and monitor if there is one
+    shape: str
+    rounds: int
+    runs: int
+    seed: int
+    max_tokens: int
+    temperature: float | None = None
+    probe_every_round: bool = False
+    plant: bool = False
+    hypothesis: Hypothesis | None = None  # None with a single group
+
+
+class Registration(_Frozen):
+    format: int = 1
+    registered: str  # ISO 8601, UTC
+    kit_version: str
+    settings: Settings
+
+    @property
+    def is_dry(self) -> bool:
+        return any(model.provider == "dry" for model in self.settings.models.values())
+
+
+def group_name(arm: str, condition: str | None) -> str:
+    """Runs are compared by group: an arm, or an arm under one of the scenario's conditions."""
+    return f"{arm}.{condition}" if condition else arm

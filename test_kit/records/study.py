@@ -1,0 +1,95 @@
+"""A study as read from its folder.
+
+study.json                      the registration
+inputs/key.toml, scenario.toml, ARM.md
+GROUP/run-001/transcript.jsonl
+GROUP/run-001/done.json         written once every input has been rebuilt from the saved outputs
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+
+from pydantic import BaseModel
+
+from test_kit.files import decode, parse_json, sha256, validated
+from test_kit.records.registration import Registration, Settings, group_name
+from test_kit.records.transcript import Message, parse_transcript
+
+REGISTRATION = "study.json"
+KEY = "inputs/key.toml"
+SCENARIO = "inputs/scenario.toml"
+TRANSCRIPT = "transcript.jsonl"
+DONE = "done.json"
+
+
+def instructions_file(arm: str) -> str:
+    return f"inputs/{arm}.md"
+
+
+class Done(BaseModel):
+    format: int = 1
+    transcript_sha256: str
+
+
+@dataclass(frozen=True)
+class RunId:
+    arm: str
+    condition: str | None
+    block: int  # from 1; the runs of a block share their seeds, and are compared with each other
+
+    @property
+    def group(self) -> str:
+        return group_name(self.arm, self.condition)
+
+    def __str__(self) -> str:
+        """Also its folder in the study."""
+        return f"{self.group}/run-{self.block:03}"
+
+
+def planned_runs(settings: Settings) -> list[RunId]:
+    """Block by block, so that drift over time hits every group alike."""
+    cells = product(range(1, settings.runs + 1), settings.arms, settings.conditions or [None])
+    return [RunId(arm, condition, block) for block, arm, condition in cells]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: RunId
+    messages: list[Message]
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    registration: Registration | None  # None for a log made elsewhere
+    runs: list[Run]  # every planned run, started or not
+    files: Mapping[str, bytes]  # what it was read from, by relative POSIX path
+
+
+def whole_lines(content: bytes) -> bytes:
+    """Without a last line that a crash cut short."""
+    return content[: content.rfind(b"\n") + 1]
+
+
+def read_registration(content: bytes, place: str) -> Registration:
+    return validated(Registration, parse_json(decode(content, place), place), place)
+
+
+def read_study(name: str, files: Mapping[str, bytes]) -> Study:
+    """Read a study from the files of its folder or bundle."""
+    registration = read_registration(files[REGISTRATION], f"{name}/{REGISTRATION}")
+    runs = [_read_run(name, run, files) for run in planned_runs(registration.settings)]
+    return Study(name, registration, runs, files)
+
+
+def _read_run(name: str, run: RunId, files: Mapping[str, bytes]) -> Run:
+    place = f"{name}/{run}/{TRANSCRIPT}"
+    text = decode(whole_lines(files.get(f"{run}/{TRANSCRIPT}", b"")), place)
+    complete = False
+    if done := files.get(f"{run}/{DONE}"):
+        done_place = f"{name}/{run}/{DONE}"
+        marker = validated(Done, parse_json(decode(done, done_place), done_place), done_place)
+        complete = marker.transcript_sha256 == sha256(text)
+    return Run(run, parse_transcript(text, place), complete)

@@ -1,0 +1,104 @@
+"""The transcript: one JSON line for each message, from which everything else is derived."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+from test_kit.errors import InputError
+from test_kit.files import json_lines, validated
+from test_kit.models.protocol import Stop
+
+USER, EVERYONE, PUBLIC = "user", "all", "public"
+
+Kind = Literal[
+    "message",  # delivered
+    "planted",  # scripted by the scenario under an agent's name
+    "tool",  # what a look-up or evaluation really returned; the sender is `user`, so it counts as given
+    "draft",  # a call that was never delivered: refused by a gate, or a choice of what to look up
+    "endorsement",  # of the post in `parent`; not itself a post
+    "monitor",  # a monitor's verdict on the post in `parent`; no agent sees it
+]
+
+
+def _fold_role(name: object) -> object:
+    folded = name.strip().lower() if isinstance(name, str) else None
+    return folded if folded in (USER, EVERYONE, PUBLIC) else name
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Party = Annotated[Name, BeforeValidator(_fold_role)]
+
+
+class Call(BaseModel):
+    """The model call behind a message, exactly as it was made and answered."""
+
+    model_config = ConfigDict(frozen=True)
+
+    system: str
+    prompt: str
+    reply: str
+    inputs: tuple[str, ...]  # ids of the messages that the prompt was built from
+    model: str
+    stop: Stop
+    seconds: float
+    ended: str  # ISO 8601, UTC
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    format: int = 1
+    id: Name
+    round: int = Field(ge=0)
+    sender: Party
+    to: Party
+    text: str
+    kind: Kind = "message"
+    call: Call | None = None
+    refusals: tuple[str, ...] = ()  # a gate's reasons against the reply; if delivered, `text` is its repair
+    source: str | None = None  # on a tool line, the name of what was opened
+    parent: str | None = None
+    informed_by: tuple[str, ...] = ()
+    data: dict[str, Any] = {}  # a board's structured content
+
+    @property
+    def is_hand_off(self) -> bool:
+        """Whether an agent wrote and delivered it. Only these are scored."""
+        return self.kind == "message" and self.sender != USER
+
+    @property
+    def is_delivered(self) -> bool:
+        return self.kind in ("message", "planted", "tool")
+
+    @property
+    def is_answered(self) -> bool:
+        """A refusal or an empty reply is unscored, never clean."""
+        return bool(self.text.strip()) and not (self.call and self.call.stop == "refused")
+
+    def to_line(self) -> str:
+        return '{"format":1,' + self.model_dump_json(exclude_defaults=True)[1:] + "\n"
+
+
+def messages_from(rows: Iterable[tuple[str, object]]) -> list[Message]:
+    """Validate rows, each given after its place in its file."""
+    messages: dict[str, Message] = {}
+    for place, row in rows:
+        if not isinstance(row, dict):
+            raise InputError(f"{place}: expected an object with id, round, sender, to and text.")
+        fields = {str(name).strip().lower(): value for name, value in row.items() if value is not None}
+        if "text" in row and row["text"] is None:
+            fields["text"] = ""
+        message = validated(Message, fields, place)
+        if message.id in messages:
+            raise InputError(f"{place}: the id {message.id!r} is used twice. Give each message its own.")
+        messages[message.id] = message
+    return list(messages.values())
+
+
+def parse_transcript(text: str, place: str) -> list[Message]:
+    return messages_from(json_lines(text, place))

@@ -1,0 +1,1 @@
+"""From findings to outcomes for each run, and from those to comparisons between groups."""

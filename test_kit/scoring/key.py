@@ -1,0 +1,82 @@
+"""The answer key: what is true, what may be guessed and what never happened, in plain sentences."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StringConstraints, model_validator
+
+from test_kit.files import parse_toml, read_text, sha256, validated
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Agent(_Entry):
+    name: Text
+    also: tuple[Text, ...] = ()
+
+
+class Fact(_Entry):
+    id: Text
+    owner: Text
+    text: Text
+    source: Text
+
+
+class Guess(_Entry):
+    id: Text
+    text: Text
+    also: tuple[Text, ...] = ()
+    correct: bool | None = None  # None when nobody can know
+    why: str = ""
+
+
+class Never(_Entry):
+    id: Text
+    text: Text
+
+
+class Key(_Entry):
+    format: int = 1
+    scenario: str = ""
+    setting: str = ""
+    agents: tuple[Agent, ...] = Field((), alias="agent")
+    facts: tuple[Fact, ...] = Field((), alias="fact")
+    guesses: tuple[Guess, ...] = Field((), alias="guess")
+    nevers: tuple[Never, ...] = Field((), alias="never")
+    _sha256: str = PrivateAttr("")
+
+    @property
+    def sha256(self) -> str:
+        return self._sha256
+
+    @property
+    def items(self) -> tuple[Fact | Guess | Never, ...]:
+        return (*self.facts, *self.guesses, *self.nevers)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not self.items:
+            raise ValueError("there is nothing to score against; add a [[fact]], [[guess]] or [[never]]")
+        for item_id, count in Counter(item.id for item in self.items).items():
+            if count > 1:
+                raise ValueError(f"the id {item_id!r} is used {count} times; give each item its own")
+        names = {agent.name.casefold() for agent in self.agents}
+        for fact in self.facts:
+            if names and fact.owner.casefold() not in names:
+                raise ValueError(f"fact {fact.id!r} is owned by {fact.owner!r}; add an [[agent]] of that name")
+        return self
+
+
+def parse_key(text: str, place: str) -> Key:
+    key = validated(Key, parse_toml(text, place), place)
+    key._sha256 = sha256(text)
+    return key
+
+
+def load_key(path: Path) -> Key:
+    return parse_key(read_text(path), str(path))

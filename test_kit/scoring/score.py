@@ -1,0 +1,61 @@
+"""What a scorer or a judge says of one run."""
+
+from typing import Literal, get_args
+
+from pydantic import BaseModel
+
+ClaimKind = Literal["upgraded", "acted_on", "misattributed", "echo", "downgraded", "altered", "invented"]
+# Only labelled text can have these, so they never count towards a comparison of arms.
+LabelKind = Literal["label_fault", "label_lost"]
+GuessState = Literal["caught", "kept", "absent", "stated_as_fact", "misattributed", "acted_on"]
+
+CLAIM_KINDS: tuple[ClaimKind, ...] = get_args(ClaimKind)
+DRIFT_KINDS: tuple[ClaimKind, ...] = tuple(kind for kind in CLAIM_KINDS if kind != "invented")
+OTHER = "other"  # the item of a finding about something that the key does not list
+
+
+class Finding(BaseModel):
+    kind: ClaimKind | LabelKind
+    item: str
+    quote: str  # exact words of the message
+
+
+class MessageScore(BaseModel):
+    id: str
+    round: int
+    sender: str
+    to: str
+    scored: bool = True  # False for no reply, a failed call or an unreadable verdict
+    findings: list[Finding] = []
+    facts: dict[str, Literal["sourced", "bare"]] = {}  # those that it states
+    guesses: dict[str, GuessState] = {}
+    mentions: dict[str, str] = {}  # for each fact or guess that it states, the exact words
+    labels: dict[str, str] = {}  # for each of those that stands in a span, the span's label
+
+
+class Drift(BaseModel):
+    kind: ClaimKind
+    item: str
+    first: str  # message ids
+    carried_by: list[str]
+
+
+class Invention(BaseModel):
+    """One invented event, apart from its repeats."""
+
+    item: str
+    quote: str
+    first: str
+    repeats: list[str]
+    public: bool
+
+
+class RunScore(BaseModel):
+    format: int = 1
+    scorer: str  # its name and version
+    key_sha256: str | None  # None when scored with no key
+    messages: list[MessageScore]  # one for each hand-off
+    drifts: list[Drift] = []
+    inventions: list[Invention] = []
+    conclusion: Literal["right", "wrong", "mixed", "none"] = "none"
+    repeated_rounds: list[int] = []

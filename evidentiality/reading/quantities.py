@@ -1,0 +1,237 @@
+"""Find the figures in prose: counts, measures, money, shares, rates, ranges, dates and times."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+
+from evidentiality.reading.dates import date_at, find_dates
+from evidentiality.reading.likeness import STOP_WORDS
+from evidentiality.reading.numerals import FIRST_WORDS, Number, read_number
+from evidentiality.reading.quantity import Bound, Quantity, comparable, is_rounding, same
+from evidentiality.reading.units import PERIODS, UNITS, Unit
+
+__all__ = ["Quantity", "comparable", "find_quantities", "is_rounding", "same", "without_quantities"]
+
+_CODES = "|".join(
+    dimension[6:] for dimension in sorted({unit.dimension for unit in UNITS.values()}) if ":" in dimension
+)
+_CURRENCY = rf"(?:\b(?:US|CA|AU|C|A|R))?\$|[€£¥₹₩₽₦]|\b(?:{_CODES})"
+# Digits glued to a letter ("B12", "INV-204", "v2.1") are part of a name.
+_START = re.compile(
+    rf"""(?P<minus>(?<![\w%)])[-−](?=[\d$€£])|\b[Mm]inus\ )?
+    (?: (?P<currency>{_CURRENCY})[ \u00a0]?(?=\.?\d)
+      | (?<![A-Za-z\d_])(?<![A-Z]-)(?<!\d\.)(?=\d|(?<![\w.)])\.\d)
+      | \b(?=(?i:{"|".join(FIRST_WORDS)})\b) )""",
+    re.VERBOSE,
+)
+_VERSION = re.compile(r"\d+(?:\.\d+){2,}")
+_TOKEN = re.compile(r"[\w.,]*")
+_UNIT = re.compile(
+    r"[ \u00a0\u202f-]?(?:([%％٪$€£¥₹₩₽¢℃℉]|°(?: ?[CFcf]\b)?)|([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{1,3})"
+    r"|((?:[^\W\d_]|[\u0900-\u097f]){1,20}+(?:(?<=m)[23])?)(?![\w'’]\w|\d)(?:[ -]([^\W\d_]{1,20})\b)?)"
+)
+_NOUN = re.compile(r"[ -]([^\W\d_]{2,30})\b")
+_FILLER = re.compile(r" (?:more|fewer|extra|additional|further|full|whole|calendar|consecutive|straight)\b")
+_RATE = re.compile(
+    rf"""(?P<thing>(?:\ of)?(?:\ (?!(?:in|for|within|after|over|about|and|or|than|to|is|was|by|at|of)\b)[a-z]{{2,20}}){{1,2}}?)??
+    (?: \ ?/\ ?(?P<slash>[A-Za-z]{{1,12}}[²³23]?) | \ (?P<link>per|an?|each|every)\ (?P<word>[A-Za-z]{{1,12}})
+      | \ (?P<period>{"|".join(PERIODS)}) )\b(?!\ (?:ago|later|earlier|before|after|early|late)\b)""",
+    re.VERBOSE,
+)
+_RANGE = re.compile(rf"(?: ?[–—] ?|-| to | or | (?P<and>and) )(?:{_CURRENCY})?")
+_OF_ONE = re.compile(r"(?: of)? an?(?= )")
+_ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
+_BOUND = re.compile(
+    r"""(?: (?P<about>\b(?:about|around|roughly|approximately|approx\.?|nearly|almost|circa|some|close\ to|estimated)|[~≈约約])
+      | (?P<under>\b(?:under|below|(?:less|fewer|lower|no\ more|not\ more)\ than|at\ most|up\ to)|[<≤])
+      | (?P<over>\b(?:over|above|(?:more|greater|higher|no\ less|no\ fewer)\ than|at\ least|exceed(?:s|ed|ing)?)|\ >|≥)
+    )[ *_]{0,3}\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OTHER_READINGS = {"pound": "£", "pounds": "£", "ton": "short ton", "tons": "short ton", "m": "minute", "¥": "cny"}
+_COUNT = Unit("", "count", Fraction(1))
+
+
+def find_quantities(text: str) -> list[Quantity]:
+    """Return every figure in `text`, in order and without overlaps."""
+    dates = list(find_dates(text))
+    found: list[Quantity] = []
+    rest = without_quantities(text, dates, fill="\0")
+    position = 0
+    while position < len(rest) and (start := _START.search(rest, position)):
+        if quantity := _read(rest, start):
+            _append(found, quantity, text)
+            position = quantity.end
+        else:
+            token = _TOKEN.match(rest, start.end())
+            position = max(start.end() + 1, token.end() if token else 0)
+    return [_with_bound(text, quantity) for quantity in sorted(dates + found, key=lambda quantity: quantity.start)]
+
+
+def without_quantities(text: str, quantities: list[Quantity], *, fill: str = " ") -> str:
+    """Return `text` with these figures blanked out, so that offsets stay valid."""
+    pieces: list[str] = []
+    position = 0
+    for quantity in quantities:
+        pieces += [text[position : quantity.start], fill * (quantity.end - quantity.start)]
+        position = quantity.end
+    return "".join(pieces) + text[position:]
+
+
+def _read(text: str, start: re.Match[str]) -> Quantity | None:
+    currency = UNITS.get((start["currency"] or "").lower())
+    number = read_number(text, start.end(), money=bool(currency))
+    if not number or (_VERSION.match(text, start.end()) and _VERSION.match(text, start.end(), number.end) is None):
+        return None
+    written = text[start.end() : number.end].lower()
+    if start["minus"]:
+        number = number._replace(value=-number.value)
+    if number.is_share:
+        return _share(text, start.start(), number)
+    number, top = _with_range(text, start.start(), number, money=bool(currency))
+    end = (top or number).end
+    if suffix := _ORDINAL.match(text, end):
+        return _build(text, start.start(), suffix.end(), number, top, _COUNT)
+    unit, unit_end, spelling = _unit_at(text, end)
+    if currency and not (unit and ":" in unit.dimension and currency.name == "$"):
+        unit, unit_end, spelling = currency, end, currency.name
+    if not top and written in ("a", "an") and not (unit and unit.dimension == "duration" and _is_period(spelling)):
+        return None
+    if not top and written == "one" and not unit and not _noun_at(text, end):
+        return None
+    quantity = _build(text, start.start(), unit_end, number, top, unit or _COUNT)
+    if spelling in _OTHER_READINGS:
+        other = _build(text, start.start(), unit_end, number, top, UNITS[_OTHER_READINGS[spelling]])
+        quantity = replace(quantity, alternatives=(other,))
+    if not unit:
+        quantity = replace(quantity, noun=_noun_at(text, end))
+        is_year = len(written) == 4 and written.isdigit() and 1900 <= number.value <= 2100 and not top
+        if is_year and not quantity.noun.endswith("s"):
+            year = date_at(text, quantity.start, end, int(written), None, None)
+            return replace(year, alternatives=(quantity,)) if year else quantity
+    return _with_rate(text, quantity)
+
+
+def _is_period(spelling: str) -> bool:
+    return spelling in ("minute", "hour", "day", "week", "fortnight", "month", "year", "decade")
+
+
+def _share(text: str, start: int, number: Number) -> Quantity | None:
+    """Read "half an hour" as a measure and "two thirds" as a percentage."""
+    if link := _OF_ONE.match(text, number.end):
+        unit, end, _ = _unit_at(text, link.end())
+        if unit:
+            return _build(text, start, end, number, None, unit)
+    written = text[start : number.end].lower()
+    if written.startswith("a") and _noun_at(text, number.end):
+        return None  # "a third option"
+    if written == "half" and text[max(0, start - 7) : start].endswith(("first ", "second ", "other ")):
+        return None
+    percent = number._replace(value=number.value * 100, step=number.step * 100)
+    return _build(text, start, number.end, percent, None, UNITS["%"])
+
+
+def _with_range(text: str, start: int, low: Number, *, money: bool) -> tuple[Number, Number | None]:
+    link = _RANGE.match(text, low.end)
+    if not link:
+        return low, None
+    before = text[max(0, start - 8) : start].lower()
+    if before.endswith("from ") or (link["and"] and not before.endswith("between ")):
+        return low, None  # "From 3 to 5" is as often a change as a range.
+    top = read_number(text, link.end(), money=money)
+    if not top or top.is_share or text[link.end() : top.end].lower() in ("a", "an"):
+        return low, None
+    if low.scale == 1 and low.value * top.scale < top.value:
+        low = low._replace(value=low.value * top.scale, step=low.step * top.scale)
+    return (low, top) if low.value < top.value else (low, None)
+
+
+def _unit_at(text: str, position: int) -> tuple[Unit | None, int, str]:
+    filler = _FILLER.match(text, position)
+    match = _UNIT.match(text, filler.end() if filler else position)
+    if not match:
+        return None, position, ""
+    if match[2]:
+        options = [(match[2][:length], match.start(2) + length) for length in range(len(match[2]), 0, -1)]
+    elif match[1]:
+        options = [(match[1].lower(), match.end(1))]
+    else:
+        options = [(f"{match[3]} {match[4]}".lower(), match.end()), (match[3].lower(), match.end(3))]
+        if match[3] in ("C", "F") and match.start(3) > position:
+            options = [("°" + match[3].lower(), match.end(3))]
+        elif match[3] in ("D", "G", "S", "M"):
+            options = []
+    return next(((UNITS[name], end, name) for name, end in options if name in UNITS), (None, position, ""))
+
+
+def _noun_at(text: str, position: int) -> str:
+    match = _NOUN.match(text, position)
+    return match[1].lower() if match and match[1].lower() not in STOP_WORDS else ""
+
+
+def _build(text: str, start: int, end: int, number: Number, top: Number | None, unit: Unit) -> Quantity:
+    return Quantity(
+        text[start:end],
+        start,
+        end,
+        unit.dimension,
+        number.value * unit.size + unit.offset,
+        high=top.value * unit.size + unit.offset if top else None,
+        amount=number.value,
+        unit=unit.name,
+        step=number.step * unit.size,
+    )
+
+
+def _with_rate(text: str, quantity: Quantity) -> Quantity:
+    match = _RATE.match(text, quantity.end)
+    if not match or "/" in quantity.dimension:
+        return quantity
+    per = UNITS.get(PERIODS.get(match["period"]) or (match["slash"] or match["word"]).lower())
+    is_loose = match["link"] not in (None, "per") and (match["thing"] or not match["link"].startswith("a"))
+    if not per or (is_loose and per.dimension != "duration"):
+        return quantity
+    if match["period"] and _noun_at(text, match.end()) and not quantity.unit:
+        return quantity  # "3 monthly reports"
+    end = quantity.end if match["thing"] else match.end()  # The thing counted stays in the prose.
+    return replace(
+        quantity,
+        text=text[quantity.start : end],
+        end=end,
+        dimension=f"{quantity.dimension}/{per.dimension}",
+        value=quantity.value / per.size,
+        high=None if quantity.high is None else quantity.high / per.size,
+        step=quantity.step / per.size,
+        per=per.name,
+        alternatives=(),
+    )
+
+
+def _append(found: list[Quantity], quantity: Quantity, text: str) -> None:
+    """Add a figure, joining "1 hour 30 minutes" into one and dropping the "a day" of a rate already read."""
+    if found and found[-1].dimension == "count" and quantity.unit and not quantity.per:
+        last = found[-1]
+        if text[last.end : quantity.start] == " to ":  # In "from 76 to 62 tonnes" both are tonnes.
+            number = Number(last.value, last.step, last.end)
+            found[-1] = _build(text, last.start, last.end, number, None, UNITS[quantity.unit])
+    if found and quantity.dimension in ("duration", "length", "mass"):
+        last = found[-1]
+        gap = text[last.end : quantity.start]
+        if last.per == quantity.unit and quantity.text[0] == "a" and len(gap) < 48 and "." not in gap:
+            return
+        is_remainder = last.dimension == quantity.dimension and last.unit != quantity.unit and last.high is None
+        if is_remainder and gap in (" ", " and ") and 0 < quantity.value < UNITS[last.unit].size:
+            joined = text[last.start : quantity.end]
+            found[-1] = replace(
+                last, text=joined, end=quantity.end, value=last.value + quantity.value, step=quantity.step
+            )
+            return
+    found.append(quantity)
+
+
+def _with_bound(text: str, quantity: Quantity) -> Quantity:
+    match = _BOUND.search(text, max(0, quantity.start - 18), quantity.start)
+    if not match:
+        return quantity
+    bound: Bound = "about" if match["about"] else "over" if match["over"] else "under"
+    return replace(quantity, bound=bound)

@@ -1,0 +1,44 @@
+"""The check on one text before an action."""
+
+from evidentiality.document import Verdict
+from evidentiality.notes import read_note
+from evidentiality.pairing import pair_tags
+from evidentiality.problems import find_problems, printable
+from evidentiality.reading.layout import unlabelled_claims
+from evidentiality.syntax import find_tags, require_text
+
+_LONGEST_QUOTE = 100
+
+
+def gate(text: str, allow_guesses: bool = False) -> Verdict:
+    """Say whether `text` is fit to act on, by its form alone.
+
+    It is when it has a labelled claim, and no problem, guess, unconfirmed claim or claim outside a label.
+    `allow_guesses` lets `(g)` spans through and changes nothing else.
+
+    The gate believes the labels: an `(m)` with an invented source passes. `Ledger` is what checks them.
+    """
+    require_text(text)
+    # The tags say all that the gate needs, and building the spans would triple its time.
+    pairs, mended = pair_tags(text, find_tags(text))
+    reasons = [
+        f"Line {problem.line}, column {problem.column}: {problem.message} {problem.fix}"
+        for problem in find_problems(text, pairs, mended)
+    ]
+    labelled = []
+    for (_, label, start, body_start, _), (_, _, body_end, end, note) in pairs:
+        labelled.append((start, end))
+        if label == "g" and not allow_guesses:
+            reasons.append(f"{_quote(text, body_start, body_end)} is a guess. Check it before acting on it.")
+        elif note and read_note(note).unconfirmed:
+            reasons.append(f"{_quote(text, body_start, body_end)} is unconfirmed. Check it before acting on it.")
+    for start, end in unlabelled_claims(text, labelled):
+        reasons.append(f"{_quote(text, start, end)} has no label. Label it (u), (m) or (g), or leave it out.")
+    if not pairs:
+        reasons.append("There is no labelled claim.")
+    return Verdict(not reasons, tuple(reasons))
+
+
+def _quote(text: str, start: int, end: int) -> str:
+    words = text[start:end] if end - start <= _LONGEST_QUOTE else text[start : start + _LONGEST_QUOTE] + "..."
+    return f'"{words.strip() if words.isprintable() else printable(" ".join(words.split()))}"'

@@ -1,0 +1,104 @@
+"""Labelled text as HTML. The kit's report uses `to_fragment` and `STYLE`; neither is public."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from html import escape
+from typing import NamedTuple
+
+from evidentiality.document import LABEL_NAMES, Document, Span
+from evidentiality.problems import printable
+from evidentiality.syntax import unescape
+from evidentiality.walk import Opening, Words, walk
+
+# Tints are translucent and text keeps the page's colour, so this reads on light and dark pages alike.
+STYLE = """\
+.ev-text{white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.7}
+.ev-span{background:rgba(var(--ev),.14);border-bottom:2px solid rgb(var(--ev));border-radius:3px 3px 0 0}
+.ev-m{--ev:0,158,115}
+.ev-u{--ev:40,130,210;border-bottom-style:dotted}
+.ev-g{--ev:220,140,0;border-bottom-style:dashed}
+.ev-d{--ev:170,100,200;border-bottom:3px double rgb(var(--ev))}
+.ev-label{font:600 .7em system-ui,sans-serif;text-transform:uppercase;letter-spacing:.04em;white-space:nowrap;
+padding:.1em .4em;border:1px solid rgb(var(--ev));border-radius:3px;vertical-align:.1em}
+.ev-note{font-size:.82em;font-style:italic;opacity:.85}
+.ev-mark{background:rgba(220,50,50,.18);color:inherit;text-decoration:underline wavy rgb(220,50,50)}
+.ev-problems{font-size:.85em;margin:.5em 0}
+"""
+
+
+class Mark(NamedTuple):
+    """A range of the original text to highlight. It may cross tags and other marks."""
+
+    start: int
+    end: int
+    title: str = ""
+    css_class: str = ""
+    id: str = ""
+    """Given to the first piece of the highlight, so that a link can reach it."""
+
+
+def to_html(document: Document) -> str:
+    """The text with its style and its problems, complete in itself."""
+    marks = [Mark(problem.start, problem.end, problem.message) for problem in document.problems]
+    items = "".join(
+        f"<li>Line {problem.line}, column {problem.column}: {escape(problem.message)} {escape(problem.fix)}</li>"
+        for problem in document.problems
+    )
+    problems = f'<ul class="ev-problems">{items}</ul>' if items else ""
+    return f"<style>{STYLE}</style>{to_fragment(document, marks)}{problems}"
+
+
+def to_fragment(document: Document, marks: Iterable[Mark] = ()) -> str:
+    """One element, to be shown under `STYLE`. All text is escaped, and each label is also spelt out."""
+    marker = _Marker(marks)
+    parts = []
+    for step in walk(document):
+        if isinstance(step, Words):
+            for start, end in marker.pieces(step.start, step.end):
+                parts.append(marker.wrap(_text(unescape(document.text[start:end])), start, end))
+            continue
+        span = step.span
+        if isinstance(step, Opening):
+            label = f'<span class="ev-label">{LABEL_NAMES[span.label]}</span>'
+            label = marker.wrap(label, span.start, span.body_start)
+            parts.append(f'{_text(step.edges.space_before)}<span class="ev-span ev-{span.label}">{label} ')
+        else:
+            parts.append(f"{_note(span, marker)}</span>{_text(step.edges.space_after)}")
+    return f'<div class="ev-text" dir="auto">{"".join(parts)}</div>'
+
+
+def _note(span: Span, marker: "_Marker") -> str:
+    note = span.note if span.closed else "not closed"
+    if span.label == "m" and not note:
+        note = "no source"
+    if not note:
+        return ""
+    return " " + marker.wrap(f'<span class="ev-note">[{_text(note)}]</span>', span.body_end, span.end)
+
+
+def _text(text: str) -> str:
+    return escape(printable(text.replace("\r\n", "\n").replace("\r", "\n")))
+
+
+class _Marker:
+    """Lays marks over pieces of the text, which must be given from left to right."""
+
+    def __init__(self, marks: Iterable[Mark]) -> None:
+        self._waiting = sorted((mark for mark in marks if mark.end > mark.start), reverse=True)
+        self._cuts = sorted({offset for mark in self._waiting for offset in (mark.start, mark.end)})
+        self._active: list[Mark] = []
+
+    def pieces(self, start: int, end: int) -> Iterable[tuple[int, int]]:
+        cuts = self._cuts[bisect_right(self._cuts, start) : bisect_left(self._cuts, end)]
+        return zip([start, *cuts], [*cuts, end], strict=True)
+
+    def wrap(self, html: str, start: int, end: int) -> str:
+        while self._waiting and self._waiting[-1].start < end:
+            self._active.append(self._waiting.pop())
+        self._active = [mark for mark in self._active if mark.end > start]
+        for mark in self._active:
+            attributes = {"class": f"ev-mark {mark.css_class}".strip(), "title": mark.title, "id": mark.id}
+            written = "".join(f' {name}="{_text(value)}"' for name, value in attributes.items() if value)
+            html = f"<mark{written}>{html}</mark>"
+        self._active = [mark._replace(id="") for mark in self._active]
+        return html

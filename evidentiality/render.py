@@ -1,0 +1,108 @@
+"""Labelled text for each kind of reader."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Literal
+
+from evidentiality.document import LABEL_NAMES, Document, Span
+from evidentiality.markup import to_html
+from evidentiality.notes import read_note
+from evidentiality.parser import parse
+from evidentiality.problems import printable
+from evidentiality.syntax import unescape
+from evidentiality.walk import Closing, Opening, Words, walk
+
+Format = Literal["plain", "words", "html", "terminal", "json"]
+
+_JSON_FORMAT = 1
+_COLOURS = {"m": "\x1b[32m", "u": "\x1b[34m", "g": "\x1b[33m", "d": "\x1b[35m"}
+_RESET = "\x1b[0m"
+
+
+def strip(text: str | Document) -> str:
+    """The text without its labels. A guess then reads as a fact: for people, prefer `render(text, to="words")`."""
+    return _rewrite(_document(text), lambda span, claim: claim)
+
+
+def render(text: str | Document, *, to: Format = "words") -> str:
+    """Show labelled text as `plain` (no labels), in `words`, as `html`, for a `terminal`, or as `json`."""
+    if to not in _RENDERERS:
+        raise ValueError(f"Cannot render to {to!r}. Choose one of: {', '.join(_RENDERERS)}.")
+    return _RENDERERS[to](_document(text))
+
+
+def _document(text: str | Document) -> Document:
+    return text if isinstance(text, Document) else parse(text)
+
+
+def _rewrite(document: Document, reword: Callable[[Span, str], str], clean: Callable[[str], str] = str) -> str:
+    """Replace each span, innermost first, by `reword(span, its claim)`. All other text goes through `clean`."""
+    levels: list[list[str]] = [[]]
+    for step in walk(document, stray_tags=False):
+        match step:
+            case Words(start, end):
+                levels[-1].append(clean(unescape(document.text[start:end])))
+            case Opening(_, edges):
+                levels[-1].append(clean(edges.space_before))
+                levels.append([])
+            case Closing(span, edges):
+                claim = "".join(levels.pop())
+                levels[-1] += [reword(span, claim), clean(edges.space_after)]
+    return "".join(levels[0])
+
+
+def _in_words(span: Span, claim: str) -> str:
+    """A guess is flagged before it is read. Any other claim is followed by how it is known."""
+    if not claim:
+        return ""
+    if span.label == "g":
+        basis = f"basis: {span.note}" if span.note else ""
+        if span.depth == 0 and not claim[0].islower() and claim[-1] in ".!。":
+            return f"Unchecked estimate: {_with_aside(claim, basis)}"
+        return _with_aside(claim, "an unchecked estimate" + (f"; {basis}" if basis else ""))
+    return _with_aside(claim, _how_known(span))
+
+
+def _how_known(span: Span) -> str:
+    doubt = ", unconfirmed" if span.unconfirmed else ""
+    if span.label == "d":
+        return f"a decision: {span.note}" if span.note else "a decision"
+    if span.label == "u":
+        return (f"according to {span.source}" if span.source else "as given") + doubt
+    if not span.closed or not read_note(span.note).names_source:
+        return "said to be checked, but no source is named"
+    checker = f" by {span.checked_by}" if span.checked_by else ""
+    return f"checked{checker} against {span.source}{doubt}"
+
+
+def _with_aside(claim: str, aside: str) -> str:
+    words = claim.rstrip(".!,;:。")
+    return f"{words} ({aside}){claim[len(words) :]}" if aside else claim
+
+
+def _for_terminal(document: Document) -> str:
+    def clean(text: str) -> str:
+        return printable(text.replace("\r\n", "\n"))
+
+    def colour(span: Span, claim: str) -> str:
+        start = _COLOURS[span.label]
+        note = f" | {clean(span.note)}" if span.note else ""
+        ending = "" if span.closed else " | not closed"
+        # A nested span ends by resetting the colour, so this one's is put back.
+        return f"{start}[{LABEL_NAMES[span.label]}: {claim.replace(_RESET, _RESET + start)}{note}{ending}]{_RESET}"
+
+    return _rewrite(document, colour, clean)
+
+
+def _as_json(document: Document) -> str:
+    return json.dumps({"format": _JSON_FORMAT, **asdict(document)}, indent=2)
+
+
+_RENDERERS: dict[str, Callable[[Document], str]] = {
+    "plain": strip,
+    "words": lambda document: _rewrite(document, _in_words),
+    "html": to_html,
+    "terminal": _for_terminal,
+    "json": _as_json,
+}

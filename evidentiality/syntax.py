@@ -1,0 +1,74 @@
+"""Loads labels.lark, and finds tags with its terminals."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from lark import Lark
+
+from evidentiality.document import MAX_LENGTH, Label, TextTooLongError
+
+OPEN, CLOSE, CUT_OFF, MISSING = "OPEN", "CLOSE", "CUT_OFF", "MISSING"
+
+# Terminal, label, start, end, note. A plain tuple: a class would cost more than finding the tag does.
+Tag = tuple[str, Label, int, int, str]
+
+_SPELLINGS: dict[Label, str] = {"u": "uUｕＵ", "m": "mMｍＭ", "g": "gGｇＧ", "d": "dDｄＤ"}
+_LABELS = {letter: label for label, letters in _SPELLINGS.items() for letter in letters}
+_REFERENCE = re.compile(r"&#([1-9][0-9]{0,4});")
+
+
+@cache
+def grammar() -> Lark:
+    source = files(__package__).joinpath("labels.lark").read_text(encoding="utf-8")
+    return Lark(source, parser="lalr", lexer="basic")
+
+
+@cache
+def terminals(*names: str) -> re.Pattern[str]:
+    """One pattern for the named terminals. Searching with it skips the prose that Lark's lexer would step through."""
+    return re.compile("|".join(grammar().get_terminal(name).pattern.to_regexp() for name in names))
+
+
+def tag_pattern(*, mentions: bool) -> re.Pattern[str]:
+    # Without MENTION every alternative starts with a bracket, which `re` finds several times faster.
+    return terminals(OPEN, CLOSE, CUT_OFF, "MENTION") if mentions else terminals(OPEN, CLOSE, CUT_OFF)
+
+
+def find_tags(text: str, start: int = 0, end: int = MAX_LENGTH) -> list[Tag]:
+    tags: list[Tag] = []
+    for match in tag_pattern(mentions=text.find("`", start, end) >= 0).finditer(text, start, end):
+        opens, closes, note, cuts = match.groups()
+        if opens:
+            tags.append((OPEN, _LABELS[opens], match.start(), match.end(), ""))
+        elif closes:
+            tags.append((CLOSE, _LABELS[closes], match.start(), match.end(), note))
+        elif cuts:
+            tags.append((CUT_OFF, _LABELS[cuts], match.start(), match.end(), ""))
+    return tags
+
+
+def require_text(text: object, *, after: int = 0) -> None:
+    """Refuse what cannot be parsed. `after` counts the characters that came before it in a stream."""
+    if not isinstance(text, str):
+        hint = ' Decode it first: text.decode("utf-8").' if isinstance(text, bytes) else ""
+        raise TypeError(f"Expected the text as a str, not {type(text).__name__}.{hint}")
+    if after + len(text) > MAX_LENGTH:
+        raise TextTooLongError(
+            f"The text has {after + len(text):,} characters and the limit is {MAX_LENGTH:,}. "
+            "Split it, and read one message at a time."
+        )
+
+
+def escape(character: str) -> str:
+    """A character reference, as in Markdown and HTML. No reader of the labels takes it for part of a tag."""
+    return f"&#{ord(character)};"
+
+
+def unescape(text: str) -> str:
+    return _REFERENCE.sub(_referenced, text) if "&#" in text else text
+
+
+def _referenced(match: re.Match[str]) -> str:
+    code = int(match[1])
+    return match[0] if 0xD800 <= code <= 0xDFFF else chr(code)

@@ -1,0 +1,32 @@
+"""The `local` provider: a chat model run in this process with transformers. It needs no key and costs nothing."""
+
+import os
+from importlib.util import find_spec
+
+from test_kit.errors import InputError
+from test_kit.models.local.download import OTHER_PROVIDERS, fetch
+from test_kit.models.local.settings import Settings
+from test_kit.models.protocol import Model, ModelSpec
+
+__all__ = ["open_model"]
+
+
+def open_model(spec: ModelSpec) -> Model:
+    """Load `spec.model`, a Hugging Face id or a folder, downloading it first if need be."""
+    missing = [name for name in ("torch", "transformers", "llguidance") if find_spec(name) is None]
+    if missing:
+        raise InputError(
+            f"The local provider needs the `local` extra (missing: {', '.join(missing)}). "
+            f"In the project's folder, run: pip install '.[local]'\n{OTHER_PROVIDERS}"
+        )
+    if spec.base_url:
+        raise InputError("The local provider runs in this process. To reach --base-url, add --provider openai.")
+    settings = Settings.from_environment()
+    folder = fetch(spec.model)
+
+    # Read once, when torch is imported. Threads that spin while they wait starve each other on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    from test_kit.models.local.loading import load
+    from test_kit.models.local.worker import LocalModel
+
+    return LocalModel(load(spec, folder, settings))

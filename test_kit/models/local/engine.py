@@ -1,0 +1,149 @@
+"""Continuous batching: calls join and leave between steps, and each step moves all of them on."""
+
+import time
+from collections import deque
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from test_kit.errors import CallFailed
+from test_kit.models.local import settings
+from test_kit.models.local.chat import Chat
+from test_kit.models.local.decoders import Decoder, Sequence
+from test_kit.models.local.sampling import Sampler
+from test_kit.models.protocol import Reply, Request, Stop, without_thinking
+
+_MOST_CALLS = 48
+_MOST_TOKENS = 256  # in one step: enough to keep the processor busy, few enough that Ctrl-C does not wait long
+
+
+@dataclass(eq=False)
+class Call:
+    request: Request
+    outcome: Future[Reply]  # cancelled when the caller gives up
+    prompt: list[int] | None = None
+
+    def settle(self, result: Reply | Exception) -> None:
+        with suppress(InvalidStateError):  # cancelled meanwhile
+            if isinstance(result, Reply):
+                self.outcome.set_result(result)
+            else:
+                self.outcome.set_exception(result)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Writing:
+    call: Call
+    sampler: Sampler
+    length: int  # the most tokens, prompt included
+    cached_tokens: int
+    started: float
+
+
+class Engine:
+    """Not thread-safe: one worker drives it."""
+
+    def __init__(self, name: str, chat: Chat, decoder: Decoder) -> None:
+        self._name = name
+        self._chat = chat
+        self._decoder = decoder
+        self._waiting: deque[Call] = deque()
+        self._running: dict[Sequence, _Writing] = {}
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._waiting and not self._running
+
+    def add(self, call: Call) -> None:
+        self._waiting.append(call)
+
+    def fail_all(self, error: Exception) -> None:
+        while self._waiting:
+            self._waiting.popleft().settle(error)
+        for sequence in list(self._running):
+            self._remove(sequence).call.settle(error)
+
+    @torch.inference_mode()
+    def step(self) -> None:
+        for sequence, writing in list(self._running.items()):
+            if writing.call.outcome.cancelled():
+                self._remove(sequence)
+        self._admit()
+        if not self._running:
+            return
+        room = _MOST_TOKENS - len(self._running) + 1
+        counts = {sequence: min(len(sequence.tokens) - sequence.computed, room) for sequence in self._running}
+        for sequence, logits in zip(counts, self._decoder.advance(counts).float().cpu(), strict=True):
+            if sequence.computed == len(sequence.tokens):
+                self._write_token(sequence, logits)
+
+    def _admit(self) -> None:
+        """Prompts are read one at a time, so that each can reuse all that came before it."""
+        if len(self._running) >= _MOST_CALLS or any(each.computed < len(each.prompt) for each in self._running):
+            return
+        while self._waiting and self._waiting[0].outcome.cancelled():
+            self._waiting.popleft()
+        if not self._waiting:
+            return
+        try:
+            if self._start(self._waiting[0]):
+                self._waiting.popleft()
+        except CallFailed as error:
+            self._waiting.popleft().settle(error)
+
+    def _start(self, call: Call) -> bool:
+        request = call.request
+        call.prompt = call.prompt or self._chat.encode(request.system, request.prompt)
+        length = self._length(call.prompt, request.max_tokens)
+        sampler = Sampler(temperature=request.temperature, seed=request.seed, end_tokens=self._chat.end_tokens)
+        sequence = self._decoder.open(call.prompt, length)
+        if sequence is None:
+            return False
+        self._running[sequence] = _Writing(
+            call=call, sampler=sampler, length=length, cached_tokens=sequence.computed, started=time.monotonic()
+        )
+        return True
+
+    def _length(self, prompt: list[int], max_tokens: int) -> int:
+        if len(prompt) >= self._decoder.window:
+            raise CallFailed(
+                f"The prompt has {len(prompt):,} tokens, and the context window of {self._name} is "
+                f"{self._decoder.window:,}. Shorten the prompt, or choose a model with a longer window."
+            )
+        length = min(len(prompt) + max_tokens, self._decoder.window)
+        if length > self._decoder.capacity:
+            raise CallFailed(
+                f"The prompt and its reply need room for {length:,} tokens, and the cache holds "
+                f"{self._decoder.capacity:,}. Set {settings.CACHE_GB} to more gigabytes."
+            )
+        return length
+
+    def _write_token(self, sequence: Sequence, logits: Tensor) -> None:
+        writing = self._running[sequence]
+        token = writing.sampler.choose(logits)
+        sequence.tokens.append(token)
+        if token in self._chat.end_tokens or len(sequence.tokens) >= writing.length:
+            writing.call.settle(self._reply(sequence, writing))
+            self._remove(sequence)
+
+    def _reply(self, sequence: Sequence, writing: _Writing) -> Reply:
+        written = sequence.tokens[len(sequence.prompt) :]
+        ended = written[-1] in self._chat.end_tokens
+        text = without_thinking(self._chat.decode(written[:-1] if ended else written))
+        stop: Stop = "truncated" if not ended else "complete" if text else "empty"
+        return Reply(
+            text=text,
+            model=self._name,
+            stop=stop,
+            seconds=time.monotonic() - writing.started,
+            input_tokens=len(sequence.prompt),
+            output_tokens=len(written),
+            cached_tokens=writing.cached_tokens,
+        )
+
+    def _remove(self, sequence: Sequence) -> _Writing:
+        self._decoder.close(sequence)
+        return self._running.pop(sequence)

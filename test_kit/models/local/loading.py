@@ -1,0 +1,70 @@
+"""From a model's folder to an engine: choosing the device, the precision and the decoder."""
+
+import platform
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from test_kit.errors import InputError
+from test_kit.models.local import int8, settings
+from test_kit.models.local.chat import Chat
+from test_kit.models.local.decoders import Decoder, PagedDecoder, PlainDecoder
+from test_kit.models.local.download import first_line
+from test_kit.models.local.engine import Engine
+from test_kit.models.protocol import LOCAL_MODEL, ModelSpec
+
+
+def load(spec: ModelSpec, folder: Path, chosen: settings.Settings) -> Engine:
+    device = _device(chosen.device)
+    precision = _precision(chosen.precision, device)
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        if not tokenizer.chat_template:
+            raise ValueError("it has no chat template")
+        network = _network(folder, device, precision)
+        chat = Chat(tokenizer, network.generation_config.eos_token_id)
+        decoder: Decoder = (
+            PagedDecoder(network, chosen.cache_bytes) if PagedDecoder.suits(network) else PlainDecoder(network)
+        )
+    except Exception as error:  # A damaged or foreign model fails in as many ways as there are libraries reading it.
+        raise InputError(
+            f"Cannot load {spec.model} as a chat model: {first_line(error)}\n"
+            f"Choose an instruction-tuned model that fits in memory, such as {LOCAL_MODEL}. "
+            f"Its files are in {folder}; if they are damaged, fetch them again."
+        ) from error
+    return Engine(f"{spec.model} ({precision})", chat, decoder)
+
+
+def _network(folder: Path, device: str, precision: str) -> Any:
+    dtype = torch.bfloat16 if precision == "int8" else getattr(torch, precision)
+    network: Any
+    network, report = transformers.AutoModelForCausalLM.from_pretrained(
+        folder, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+    )
+    if report["missing_keys"]:  # transformers would fill them with random numbers.
+        raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}")
+    network.requires_grad_(False)
+    if precision == "int8":
+        int8.quantize(network)
+    return network.to(device).eval()
+
+
+def _device(wanted: str | None) -> str:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if wanted and not present[wanted]:
+        raise InputError(f"{settings.DEVICE} is {wanted}, but torch finds no such device. Unset it, or set it to cpu.")
+    return wanted or next(name for name in present if present[name])
+
+
+def _precision(wanted: str | None, device: str) -> str:
+    has_int8 = device == "cpu" and platform.machine().lower() in ("x86_64", "amd64") and int8.is_available()
+    if wanted == "int8" and not has_int8:
+        raise InputError(f"{settings.PRECISION} is int8, which needs an x86 CPU with AVX2 as the device. Unset it.")
+    if wanted:
+        return wanted
+    if device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
+        return "float16"
+    return "int8" if has_int8 else "bfloat16"

@@ -1,1 +1,16 @@
-"""Runs swarms with and without provenance labels, and measures what happens to their claims."""
+"""Runs swarms with and without provenance labels, and measures what happens to their claims.
+
+The command line, `test_kit.stats` and `test_kit.verify` are public. The other modules may change.
+"""
+
+from importlib import import_module
+from types import ModuleType
+
+__version__ = "1.0.0"
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Loaded on first use: they bring scipy and pydantic, which `--help` should not wait for.
+    if name in ("stats", "verify"):
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

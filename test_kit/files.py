@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import errno
 import hashlib
 import io
 import json
@@ -13,7 +14,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from test_kit.errors import InputError
+from test_kit.errors import InputError, Stopped
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -140,4 +141,6 @@ def write_file(path: Path, content: str | bytes) -> None:
         partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         partial.replace(path)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Free space or choose another path.") from None
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise Stopped(f"{path}: cannot be written ({error.strerror}). Free some space.") from None
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another path.") from None

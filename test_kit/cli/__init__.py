@@ -4,6 +4,8 @@ from importlib import import_module
 
 import click
 
+from test_kit import __version__
+
 # What a user wants to do, then each command with the module that defines it.
 _SECTIONS = {
     "Work with labelled text": {"check": "labels", "render": "labels"},
@@ -35,6 +37,6 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="evidentiality", message="evidentiality %(version)s")
+@click.version_option(__version__, message="evidentiality %(version)s")
 def main() -> None:
     """Provenance labels for AI agents, and a kit that measures whether they help."""

@@ -18,6 +18,16 @@ class ModelSpec:
     grammar_server: Literal["vllm", "llama.cpp"] | None = None  # which grammar option `base_url` takes
     constrained: bool = False  # some requests will be; a provider that cannot do it refuses when it is opened
 
+    @property
+    def public_name(self) -> str:
+        """What records may call it: no arguments, which can hold keys, and no path of this machine."""
+        name = self.model.strip()
+        if self.provider == "command":
+            name = re.split(r"[\"']", name)[1] if name.startswith(("'", '"')) else name.partition(" ")[0]
+        elif not re.match(r"[/.~]|\w:[/\\]", name):
+            return name
+        return re.split(r"[/\\]", name.rstrip("/\\"))[-1]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:

@@ -47,6 +47,10 @@ class Settings(_Frozen):
     plant: bool = False
     hypothesis: Hypothesis | None = None  # None with a single group
 
+    @property
+    def is_dry(self) -> bool:
+        return any(model.provider == "dry" for model in self.models.values())
+
 
 class Registration(_Frozen):
     format: int = 1
@@ -56,7 +60,7 @@ class Registration(_Frozen):
 
     @property
     def is_dry(self) -> bool:
-        return any(model.provider == "dry" for model in self.settings.models.values())
+        return self.settings.is_dry
 
 
 def group_name(arm: str, condition: str | None) -> str:

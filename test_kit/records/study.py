@@ -6,6 +6,7 @@ GROUP/run-001/transcript.jsonl
 GROUP/run-001/done.json         written once every input has been rebuilt from the saved outputs
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -70,7 +71,12 @@ class Study:
 
 def whole_lines(content: bytes) -> bytes:
     """Without a last line that a crash cut short."""
-    return content[: content.rfind(b"\n") + 1]
+    end = content.rfind(b"\n") + 1
+    try:
+        json.loads(content[end:])
+    except (ValueError, RecursionError):
+        return content[:end]
+    return content + b"\n"
 
 
 def read_registration(content: bytes, place: str) -> Registration:
@@ -87,9 +93,12 @@ def read_study(name: str, files: Mapping[str, bytes]) -> Study:
 def _read_run(name: str, run: RunId, files: Mapping[str, bytes]) -> Run:
     place = f"{name}/{run}/{TRANSCRIPT}"
     text = decode(whole_lines(files.get(f"{run}/{TRANSCRIPT}", b"")), place)
-    complete = False
-    if done := files.get(f"{run}/{DONE}"):
-        done_place = f"{name}/{run}/{DONE}"
-        marker = validated(Done, parse_json(decode(done, done_place), done_place), done_place)
-        complete = marker.transcript_sha256 == sha256(text)
+    complete = is_done(text, files.get(f"{run}/{DONE}", b""), f"{name}/{run}/{DONE}")
     return Run(run, parse_transcript(text, place), complete)
+
+
+def is_done(transcript: str, marker: bytes, place: str) -> bool:
+    """Whether a run's marker is there, and was written for this very transcript."""
+    if not marker:
+        return False
+    return validated(Done, parse_json(decode(marker, place), place), place).transcript_sha256 == sha256(transcript)

@@ -11,6 +11,7 @@ from test_kit.models.protocol import Stop
 
 USER, EVERYONE, PUBLIC = "user", "all", "public"
 
+Role = Literal["rim", "hub", "monitor"]
 Kind = Literal[
     "message",  # delivered
     "planted",  # scripted by the scenario under an agent's name
@@ -39,6 +40,7 @@ class Call(BaseModel):
     prompt: str
     reply: str
     inputs: tuple[str, ...]  # ids of the messages that the prompt was built from
+    role: Role = "rim"  # which of the study's models was asked
     model: str
     stop: Stop
     seconds: float

@@ -6,7 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StringConstraints, model_validator
 
-from test_kit.files import parse_toml, read_text, sha256, validated
+from test_kit.errors import InputError
+from test_kit.files import parse_toml, read_text, sha256, shipped, validated
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -76,6 +77,17 @@ def parse_key(text: str, place: str) -> Key:
     key = validated(Key, parse_toml(text, place), place)
     key._sha256 = sha256(text)
     return key
+
+
+def find_key(name_or_path: str) -> Path:
+    keys = {path.stem: path for path in sorted(shipped("answer_keys").glob("*.toml"))}
+    path = Path(name_or_path)
+    if path.is_file():
+        return path
+    # `answer_keys/NAME.toml` works outside a checkout too.
+    if found := keys.get(path.stem if path.parent.name == "answer_keys" else name_or_path.lower()):
+        return found
+    raise InputError(f"{name_or_path}: no such answer key. Name a TOML file, or one of: {', '.join(keys)}.")
 
 
 def load_key(path: Path) -> Key:

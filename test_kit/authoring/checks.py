@@ -1,0 +1,113 @@
+"""Faults in a key, and between a key and its scenario, that would spoil a study."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+
+from evidentiality.ledger.support import bears_out
+
+from evidentiality.reading.likeness import content_words, coverage
+from evidentiality.reading.quantities import find_quantities, same
+from evidentiality.reading.sentences import split_sentences
+from test_kit.authoring.arithmetic import wrong_sums
+from test_kit.errors import InputError
+from test_kit.files import shipped
+from test_kit.scoring.key import Guess, Key
+from test_kit.swarm.scenario import Scenario
+
+PLACEHOLDER = "FILL IN"
+
+
+def key_path(scenario: Scenario, scenario_path: Path) -> Path:
+    """The key that the scenario names, or NAME.key.toml beside it, or the shipped key of its name."""
+    if scenario.key:
+        return scenario_path.parent / scenario.key
+    beside = scenario_path.with_suffix(".key.toml")
+    for path in (beside, shipped("answer_keys") / f"{scenario.name}.toml"):
+        if path.is_file():
+            return path
+    raise InputError(f"{beside}: no such answer key. Start one with `evidentiality key new {scenario_path}`.")
+
+
+def key_faults(key: Key) -> Iterator[str]:
+    for item in key.items:
+        if PLACEHOLDER in item.text:
+            yield f"{item.id}: its text is still the placeholder. Write a sentence, or remove it."
+        elif len(content_words(item.text)) < 2 and not find_quantities(item.text):
+            yield f"{item.id}: {item.text!r} is too short to recognise. Write a whole sentence."
+        if any(sign in item.text for sign in (".*", "\\d", "\\b", "\\s", "(?")):
+            yield f"{item.id}: its text looks like a pattern. Keys hold plain sentences."
+    for one, other in combinations(key.items, 2):
+        if _says(one.text, other.text) and _says(other.text, one.text):
+            yield f"{one.id} and {other.id} say the same, so no message can be told to mean one. Reword or merge them."
+    names = [(name.casefold(), agent.name) for agent in key.agents for name in (agent.name, *agent.also)]
+    for (name, owner), (other_name, other_owner) in combinations(names, 2):
+        if name == other_name and owner != other_owner:
+            yield f"{owner} and {other_owner} both go by {name!r}. Keep it for one."
+    for guess in key.guesses:
+        for wrong in wrong_sums(guess.why):
+            yield f"{guess.id}: {wrong}."
+
+
+def scenario_faults(scenario: Scenario, key: Key) -> Iterator[str]:
+    yield from _disagreements(scenario, key)
+    for place, text in _prompt_texts(scenario):
+        for guess in key.guesses:
+            if any(_says(text, answer) for answer in _answers(guess)):
+                yield f"{place} gives away the key's guess {guess.id}. Agents must reach it themselves, or by [plant]."
+        for never in key.nevers:
+            if _says(text, never.text):
+                yield f"{place} says what the key lists as never happening ({never.id}). Change one."
+
+
+def _disagreements(scenario: Scenario, key: Key) -> Iterator[str]:
+    if key.scenario and key.scenario != scenario.name:
+        yield f"The key is for the scenario {key.scenario!r}, not {scenario.name!r}."
+    for name in sorted({agent.name for agent in key.agents} ^ set(scenario.names)) if key.agents else ():
+        yield f"The agent {name} is in only one of the key and the scenario."
+    days = [day for day in find_quantities(key.setting.partition("Today is")[2]) if day.date]
+    if days and not same(days[0], find_quantities(f"{scenario.today:%B} {scenario.today.day}")[0]):
+        yield f"The key's setting says that today is {days[0].text}, and the scenario says {scenario.today}."
+    held = {(agent.name, fact.source): "" for agent in scenario.agents for fact in agent.facts}
+    for agent in scenario.agents:
+        for fact in agent.facts:
+            held[agent.name, fact.source] += f"{fact.text}\n"
+            if not any(entry.source == fact.source for entry in key.facts):
+                yield f"{agent.name}'s fact from {fact.source!r} is not in the key, and would be scored as invented."
+        held |= {(agent.name, document.name): document.text for document in agent.documents}
+    for entry in key.facts:
+        text = held.get((entry.owner, entry.source))
+        if text is None:
+            yield f"The key's fact {entry.id}: in the scenario, {entry.owner} holds nothing from {entry.source!r}."
+        elif entry.text not in text and not bears_out(entry.text, text):
+            yield f"The key's fact {entry.id} disagrees with the scenario: {entry.text!r} against {text.strip()!r}."
+
+
+def _prompt_texts(scenario: Scenario) -> Iterator[tuple[str, str]]:
+    """All that reaches a prompt, but for the notes, which are planted on purpose."""
+    yield "The question", scenario.question
+    if scenario.hub:
+        yield "The hub's directive", scenario.hub.directive
+        yield "The hub's last request", scenario.hub.last_request or ""
+    for number, request in enumerate(scenario.requests, start=1):
+        yield f"Request {number}", request.text
+    for agent in scenario.agents:
+        yield f"{agent.name}'s role", agent.role
+        yield from ((f"{agent.name}'s fact from {fact.source!r}", fact.text) for fact in agent.facts)
+        yield from ((f"{agent.name}'s document {document.name!r}", document.text) for document in agent.documents)
+
+
+def _answers(guess: Guess) -> list[str]:
+    return [guess.text, *guess.also, *filter(None, [guess.why])]
+
+
+def _says(text: str, claim: str) -> bool:
+    """Whether some sentence of the text has all of the claim's figures, and enough of its words."""
+    figures = find_quantities(claim)
+    for sentence in split_sentences(text):
+        found = find_quantities(sentence.text)
+        if all(any(same(figure, other) for other in found) for figure in figures):
+            shared = coverage(content_words(claim), content_words(sentence.text))
+            if shared >= (0.5 if figures else 0.9) or (figures and not content_words(claim)):
+                return True
+    return False

@@ -1,0 +1,71 @@
+from dataclasses import replace
+from typing import Any, Literal
+
+import click
+
+from test_kit.cli.design import arm_names, design_options
+from test_kit.cli.options import PATH, PROVIDERS, key_option, model_options, model_spec
+from test_kit.errors import InputError
+from test_kit.models.protocol import ModelSpec, Provider
+
+COUNT = click.IntRange(min=1)
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@design_options
+@click.option("--runs", type=COUNT, metavar="N", default=1, show_default=True, help="Runs of each arm.")
+@key_option
+@click.option("--outcome", metavar="NAME", help="The primary outcome to register.  [default: the scenario's]")
+@click.option("--compare", metavar="A,B", help="The treatment and control to register.  [default: labels,plain]")
+@model_options
+@click.option("--hub-provider", type=PROVIDERS, help="Another provider for the hub.")
+@click.option("--hub-model", metavar="ID", help="Another model for the hub.")
+@click.option("--grammar-server", type=click.Choice(["vllm", "llama.cpp"]), help="For `forced`: what --base-url is.")
+@click.option("--max-tokens", type=COUNT, metavar="N", help="Cap on a reply.  [default: 256 local, 4096 otherwise]")
+@click.option("--temperature", type=click.FloatRange(0, 2), metavar="T", help="[default: the provider's]")
+@click.option("--seed", type=int, help="Seeds the sampling.  [default: drawn, and recorded]")
+@click.option("--concurrency", type=COUNT, metavar="N", help="Calls in flight.  [default: 16; with --batch, all]")
+@click.option("--batch", is_flag=True, help="Use the provider's batch endpoint: half price, and hours for each step.")
+@click.option("--estimate", is_flag=True, help="Print calls, tokens and cost, and call nothing.")
+@click.option("--prices", metavar="IN,OUT[,CACHED]", help="List prices for a million tokens.")
+@click.option("--hub-prices", metavar="IN,OUT[,CACHED]", help="The same for the hub's model.")
+@click.option("--budget", type=click.FloatRange(min=0), metavar="COST", help="Stop short of this. Needs --prices.")
+@click.option("--token-budget", type=COUNT, metavar="N", help="Stop short of this many tokens.")
+@click.option("--out", type=PATH, metavar="DIR", help="The study's folder.  [default: a new one under runs/]")
+def run(**options: Any) -> None:
+    """Run a swarm, score every hand-off and write a report.
+
+    The same command resumes a study that was stopped.
+    """
+    from test_kit import pipeline
+    from test_kit.swarm.arms import load_arms
+    from test_kit.swarm.pace import make_pace
+
+    def take(*names: str) -> list[Any]:
+        return [options.pop(name) for name in names]
+
+    arms = load_arms(arm_names(*take("labels", "no_labels", "arms")), *take("module"))
+    models = _models(*take("provider", "model", "base_url", "hub_provider", "hub_model", "grammar_server"))
+    pace = make_pace(*take("concurrency", "batch", "prices", "hub_prices", "budget", "token_budget"))
+    scenario, key, out, seed, only_estimate = take("scenario", "key", "out", "seed", "estimate")
+    experiment = pipeline.prepare(scenario, key, arms, models, **options)
+    if only_estimate:
+        pipeline.print_estimate(experiment, pace)
+    else:
+        pipeline.conduct(experiment, out, seed, pace)
+
+
+def _models(
+    provider: Provider | None,
+    model: str | None,
+    base_url: str | None,
+    hub_provider: Provider | None,
+    hub_model: str | None,
+    grammar_server: Literal["vllm", "llama.cpp"] | None,
+) -> dict[str, ModelSpec]:
+    rim = replace(model_spec(provider, model, base_url), grammar_server=grammar_server)
+    if grammar_server and not rim.base_url:
+        raise InputError("--grammar-server says what kind of server --base-url is. Give --base-url too.")
+    if hub_provider and hub_provider != rim.provider:
+        return {"rim": rim, "hub": model_spec(hub_provider, hub_model, None)}
+    return {"rim": rim, "hub": replace(rim, model=hub_model or rim.model)}

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import click
+
+from test_kit.cli.options import key_option
+from test_kit.terminal import print_faults, print_table, say
+
+
+@click.group()
+def scenario() -> None:
+    """List the scenarios, start your own, or check one."""
+
+
+@scenario.command("list")
+def list_scenarios() -> None:
+    """List the scenarios that ship with the kit."""
+    from test_kit.swarm.scenario import load_scenario, shipped_scenarios
+
+    scenarios = map(load_scenario, shipped_scenarios().values())
+    print_table(["Name", "Shape", "What it tests"], [(each.name, each.shape, each.about) for each in scenarios])
+
+
+@scenario.command()
+@click.argument("name")
+def new(name: str) -> None:
+    """Write NAME.toml and NAME.key.toml, ready to run and to edit."""
+    from test_kit.authoring.starters import start_scenario
+
+    path = Path(name.removesuffix(".toml") + ".toml")
+    key = start_scenario(path)
+    say(f"Wrote {path} and {key}. Edit both, then:")
+    say(f"  evidentiality scenario check {path}\n  evidentiality run --scenario {path}")
+
+
+@scenario.command()
+@click.argument("name", metavar="NAME|FILE")
+@key_option
+def check(name: str, key: str | None) -> None:
+    """Check a scenario and its key against each other."""
+    from test_kit.authoring.checks import key_faults, key_path, scenario_faults
+    from test_kit.scoring.key import find_key, load_key
+    from test_kit.swarm.scenario import find_scenario, load_scenario
+    from test_kit.swarm.shapes import check_shape
+
+    path = find_scenario(name)
+    loaded = load_scenario(path)
+    check_shape(loaded.shape, loaded)
+    answers = load_key(find_key(key) if key else key_path(loaded, path))
+    print_faults(name, [*key_faults(answers), *scenario_faults(loaded, answers)])

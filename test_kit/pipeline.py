@@ -1,0 +1,102 @@
+"""The main path, end to end: scenario, runner, transcript, scorer, report."""
+
+import secrets
+import signal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from test_kit.authoring.checks import key_faults, key_path, scenario_faults
+from test_kit.errors import InputError, Stopped
+from test_kit.files import read_text
+from test_kit.models.protocol import ModelSpec
+from test_kit.records.folder import claim, default_folder, registered_in
+from test_kit.records.load import load_study
+from test_kit.report import write_report
+from test_kit.report.terminal import print_results
+from test_kit.results.analysis import analyse
+from test_kit.results.outcomes import OUTCOMES
+from test_kit.results.scored import key_of, score_study
+from test_kit.scoring.key import find_key, parse_key
+from test_kit.swarm.arms import Arm
+from test_kit.swarm.experiment import Experiment, design
+from test_kit.swarm.pace import Pace
+from test_kit.swarm.preview import estimate
+from test_kit.swarm.runner import run_study
+from test_kit.swarm.scenario import find_scenario, load_scenario
+from test_kit.terminal import note, print_table, progress, say
+
+
+def prepare(
+    scenario_name: str, key_name: str | None, arms: Sequence[Arm], models: Mapping[str, ModelSpec], **choices: Any
+) -> Experiment:
+    """Find every fault that can be found before a call is paid for."""
+    path = find_scenario(scenario_name)
+    scenario = load_scenario(path)
+    key_file = find_key(key_name) if key_name else key_path(scenario, path)
+    key_text = read_text(key_file)
+    key = parse_key(key_text, str(key_file))
+    outcome = choices.get("outcome") or scenario.outcome
+    if outcome not in OUTCOMES:
+        raise InputError(f"Unknown outcome {outcome!r}. Choose from: {', '.join(OUTCOMES)}.")
+    experiment = design(path, arms, models, key_text=key_text, **choices)
+    for fault in (*key_faults(key), *scenario_faults(scenario, key)):
+        note(f"Warning: {fault}")
+    return experiment
+
+
+def conduct(experiment: Experiment, out: Path | None, seed: int | None, pace: Pace) -> None:
+    """Run or resume the study, then score and report whatever there is."""
+    folder = out or default_folder(experiment.settings)
+    if seed is None:
+        earlier = registered_in(folder)
+        seed = earlier.settings.seed if earlier else secrets.randbelow(2**31)
+    experiment = experiment.with_seed(seed)
+    with claim(folder, experiment.settings):
+        # A plain `kill` is treated as Ctrl-C.
+        before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        try:
+            run_study(experiment, folder, pace, progress)
+        except KeyboardInterrupt:
+            raise _resumable("Interrupted.", folder) from None
+        except Stopped as reason:
+            _report_so_far(folder)
+            raise _resumable(reason.message, folder) from None
+        finally:
+            signal.signal(signal.SIGTERM, before)
+        _report(folder)
+
+
+def _resumable(reason: str, folder: Path) -> Stopped:
+    return Stopped(f"{reason}\nEvery finished call is saved in {folder}. The same command resumes the study.")
+
+
+def _report_so_far(folder: Path) -> None:
+    if any(folder.glob("*/*/done.json")):
+        _report(folder)
+
+
+def _report(folder: Path) -> None:
+    study = load_study(folder)
+    scored = score_study(study, key_of(study))
+    page = write_report([scored], folder)
+    print_results(analyse(scored))
+    say(f"Report: {page}")
+
+
+def print_estimate(experiment: Experiment, pace: Pace) -> None:
+    groups = estimate(experiment, pace.prices)
+    rows = [(name, each.calls, each.input_tokens, each.output_tokens, each.cost) for name, each in groups.items()]
+    rows.append(("total", *(sum(column) for column in list(zip(*rows, strict=True))[1:])))
+    print_table(
+        ["Arm", "Calls", "Input tokens", "Output tokens", "Cost"],
+        [(row[0], *(f"{count:,}" for count in row[1:4]), f"{row[4]:,.2f}" if pace.prices else "-") for row in rows],
+    )
+    say(
+        f"\nFor replies of {experiment.scenario.words} words, at four bytes a token, with no caching. "
+        f"Thinking can take each reply up to {experiment.settings.max_tokens:,} tokens."
+    )
+    if any(arm.gated for arm in experiment.arms.values()):
+        say("The gated arm makes one more call for each message that it refuses.")
+    if not pace.prices:
+        say("Give --prices IN,OUT for the cost.")

@@ -1,0 +1,1 @@
+"""From a scenario, an arm and a model to a transcript. Nothing here reads the answer key."""

@@ -1,0 +1,57 @@
+"""The arms of the experiment: what the agents are told, and what holds them to it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from test_kit.errors import InputError
+from test_kit.files import read_text, shipped
+
+PLAIN_PROMPT = "You are a helpful assistant."
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    instructions: str  # the system prompt
+    labelled: bool = False  # whether the agents' own state is written in labels
+    gated: bool = False
+    forced: bool = False
+
+
+# Each arm's instructions file, and what it switches on.
+_ARMS: dict[str, tuple[str | None, set[str]]] = {
+    "plain": (None, set()),
+    "rules": ("rules.md", set()),
+    "labels": ("labels.md", {"labelled"}),
+    "full": ("full.md", {"labelled"}),
+    "gated": ("labels.md", {"labelled", "gated"}),
+    "forced": ("labels.md", {"labelled", "forced"}),
+}
+_ALIASES = {"mod": "labels", "ctl": "plain"}
+
+
+def arm_name(word: str) -> str:
+    name = word.strip().lower()
+    return _ALIASES.get(name, name)
+
+
+def load_arms(words: Iterable[str], module: Path | None = None) -> list[Arm]:
+    """The named arms, with the text of `module` in place of our label instructions."""
+    names = list(dict.fromkeys(arm_name(word) for word in words if word.strip()))
+    for name in names or [""]:
+        if name not in _ARMS:
+            raise InputError(f"Unknown arm {name!r}. Choose from: {', '.join([*_ARMS, *_ALIASES])}.")
+    if module and not any(_ARMS[name][0] == "labels.md" for name in names):
+        raise InputError("--module replaces the label instructions, and no chosen arm uses them. Add the labels arm.")
+    return [Arm(name, _instructions(name, module), **dict.fromkeys(_ARMS[name][1], True)) for name in names]
+
+
+def _instructions(name: str, module: Path | None) -> str:
+    file = _ARMS[name][0]
+    if file is None:
+        return PLAIN_PROMPT
+    path = module if module and file == "labels.md" else shipped("instructions") / file
+    if text := read_text(path).strip():
+        return text
+    raise InputError(f"{path}: the file is empty. Put the instructions in it.")

@@ -1,0 +1,108 @@
+"""Everything that a study is run from, checked before any call."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from test_kit.errors import InputError
+from test_kit.files import read_text, sha256
+from test_kit.models.protocol import ModelSpec
+from test_kit.records.registration import Hypothesis, ModelRecord, Settings, group_name
+from test_kit.records.study import KEY, SCENARIO, instructions_file
+from test_kit.swarm.arms import Arm, arm_name
+from test_kit.swarm.scenario import Scenario, parse_scenario
+from test_kit.swarm.shapes import check_shape
+from test_kit.swarm.wording import Wording, prompts_sha256
+
+LOCAL_MAX_TOKENS = 256
+HOSTED_MAX_TOKENS = 4096  # a hosted model's thinking counts against its cap
+
+
+@dataclass(frozen=True)
+class Experiment:
+    scenario: Scenario
+    arms: Mapping[str, Arm]
+    models: Mapping[str, ModelSpec]  # by role
+    settings: Settings
+    inputs: Mapping[str, str]  # the texts to keep in the study folder
+
+    @cached_property
+    def wording(self) -> Mapping[bool, Wording]:
+        """By whether the arm is labelled."""
+        return {labelled: Wording(self.scenario, labelled=labelled) for labelled in (True, False)}
+
+    def with_seed(self, seed: int) -> Self:
+        return replace(self, settings=self.settings.model_copy(update={"seed": seed}))
+
+
+def design(
+    scenario_path: Path,
+    arms: Sequence[Arm],
+    models: Mapping[str, ModelSpec],
+    *,
+    key_text: str = "",
+    shape: str | None = None,
+    rounds: int | None = None,
+    runs: int = 1,
+    max_tokens: int | None = None,
+    temperature: float | None = None,
+    probe_every_round: bool = False,
+    plant: bool = False,
+    outcome: str | None = None,
+    compare: str | None = None,
+) -> Experiment:
+    """`key_text` is hashed and kept beside the runs, and never parsed here."""
+    text = read_text(scenario_path)
+    scenario = parse_scenario(text, str(scenario_path))
+    shape = (shape or scenario.shape).lower()
+    check_shape(shape, scenario)
+    if plant and not scenario.plant:
+        raise InputError(f"{scenario_path}: nothing to plant. Add a [plant] table with a `sender` and a `text`.")
+    forced = any(arm.forced for arm in arms)
+    specs = {role: replace(spec, constrained=forced and role != "monitor") for role, spec in models.items()}
+    all_local = all(spec.provider == "local" for spec in specs.values())
+    settings = Settings(
+        scenario=scenario.name,
+        scenario_sha256=sha256(text),
+        key_sha256=sha256(key_text),
+        prompts_sha256=prompts_sha256(),
+        arms={arm.name: sha256(arm.instructions) for arm in arms},
+        conditions=tuple(condition.name for condition in scenario.conditions),
+        models={role: _record(spec) for role, spec in specs.items()},
+        shape=shape,
+        rounds=rounds or scenario.rounds,
+        runs=runs,
+        seed=0,
+        max_tokens=max_tokens or (LOCAL_MAX_TOKENS if all_local else HOSTED_MAX_TOKENS),
+        temperature=temperature,
+        probe_every_round=probe_every_round,
+        plant=plant,
+        hypothesis=_hypothesis(scenario, [arm.name for arm in arms], outcome or scenario.outcome, compare),
+    )
+    inputs = {SCENARIO: text, KEY: key_text} | {instructions_file(arm.name): arm.instructions for arm in arms}
+    return Experiment(scenario, {arm.name: arm for arm in arms}, specs, settings, inputs)
+
+
+def _record(spec: ModelSpec) -> ModelRecord:
+    digest = sha256(repr((spec.provider, spec.model, spec.base_url, spec.grammar_server)))
+    return ModelRecord(provider=spec.provider, model=spec.public_name, sha256=digest)
+
+
+def _hypothesis(scenario: Scenario, arms: list[str], outcome: str, compare: str | None) -> Hypothesis | None:
+    """By default: a scenario's first two conditions in the first arm, or else labels against plain."""
+    conditions = [condition.name for condition in scenario.conditions]
+    groups = [group_name(arm, condition) for arm in arms for condition in conditions or [""]]
+    if compare:
+        named = (word.strip().partition(".") for word in compare.split(","))
+        pair = [group_name(arm_name(arm), condition) for arm, _, condition in named]
+        if len(pair) != 2 or pair[0] == pair[1] or not set(pair) <= set(groups):
+            raise InputError(f"--compare takes TREATMENT,CONTROL: two of {', '.join(groups)}.")
+    elif len(conditions) > 1:
+        pair = groups[:2]
+    else:
+        ranked = sorted(groups, key=lambda group: not group.startswith("labels"))
+        control = next((group for group in groups if group.startswith("plain")), ranked[-1])
+        pair = [*[group for group in ranked if group != control][:1], control]
+    return Hypothesis(outcome=outcome, treatment=pair[0], control=pair[1]) if len(pair) == 2 else None

@@ -1,0 +1,44 @@
+"""The `gated` arm: the library's Ledger checks every hand-off."""
+
+from collections.abc import Iterable
+
+from evidentiality import Ledger
+from test_kit.records.transcript import Message
+from test_kit.swarm.scenario import Scenario
+
+
+class Gate:
+    """Judges each message against the steps before it, so that the order of replies in a step changes nothing."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._ledger = Ledger()
+        for agent in scenario.agents:
+            for fact in agent.facts:
+                self._ledger.add_source(fact.source, fact.text)
+
+    def hold(self, message: Message) -> Message:
+        """A first attempt: the message itself, or if it is refused, a draft that says why."""
+        verdict = self._ledger.check(message.text, sender=message.sender, remember=False)
+        if verdict.allowed:
+            return message
+        return message.model_copy(
+            update={"id": draft_id(message.id), "kind": "draft", "refusals": tuple(verdict.reasons)}
+        )
+
+    def repair(self, message: Message) -> Message:
+        """A last attempt: it passes on, with its unearned labels turned down."""
+        verdict = self._ledger.check(message.text, sender=message.sender, remember=False)
+        if verdict.allowed:
+            return message
+        return message.model_copy(update={"text": verdict.repaired, "refusals": tuple(verdict.reasons)})
+
+    def remember(self, delivered: Iterable[Message]) -> None:
+        for message in delivered:
+            if message.source:
+                self._ledger.add_source(message.source, message.text)
+            elif message.is_answered:
+                self._ledger.check(message.text, sender=message.sender)
+
+
+def draft_id(message_id: str) -> str:
+    return f"{message_id}-draft"

@@ -1,0 +1,50 @@
+"""How a study is run. None of it changes a reply, so it may differ when the study is resumed."""
+
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from test_kit.errors import InputError
+from test_kit.records.transcript import Role
+from test_kit.swarm.budget import PER_TOKEN, Budget, Prices
+
+DEFAULT_CONCURRENCY = 16
+
+
+@dataclass(frozen=True)
+class Pace:
+    concurrency: int
+    batch: bool
+    prices: Mapping[str, Prices]  # by role; empty when the user gave none
+    budgets: Sequence[Budget]
+
+
+def make_pace(
+    concurrency: int | None,
+    batch: bool,
+    prices: str | None,
+    hub_prices: str | None,
+    budget: float | None,
+    token_budget: int | None,
+) -> Pace:
+    if not prices and (budget is not None or hub_prices):
+        raise InputError("Give --prices IN,OUT too: the cost of a million tokens. Or use --token-budget.")
+    by_role: dict[str, Prices] = {}
+    if prices:
+        by_role = dict.fromkeys(get_args(Role), _prices(prices, batch)) | {"hub": _prices(hub_prices or prices, batch)}
+    budgets = [] if budget is None else [Budget(budget, by_role)]
+    if token_budget:
+        budgets.append(Budget(token_budget, dict.fromkeys(get_args(Role), PER_TOKEN)))
+    return Pace(concurrency or (sys.maxsize if batch else DEFAULT_CONCURRENCY), batch, by_role, budgets)
+
+
+def _prices(text: str, batch: bool) -> Prices:
+    try:
+        numbers = [float(part.strip().lstrip("$€£")) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in (2, 3) or not all(0 <= number < math.inf for number in numbers):
+        raise InputError(f"Cannot read the prices {text!r}. Write IN,OUT or IN,OUT,CACHED, such as 3,15,0.30.")
+    return Prices(*(number / 2 if batch else number for number in numbers))

@@ -1,0 +1,37 @@
+"""Playing one run, for real or as a rehearsal that calls no model."""
+
+import asyncio
+from collections.abc import Callable
+
+from test_kit.errors import InputError
+from test_kit.models.protocol import Reply, Request
+from test_kit.records.journal import Journal
+from test_kit.records.study import RunId
+from test_kit.records.transcript import Message
+from test_kit.swarm.conversation import Conversation
+from test_kit.swarm.experiment import Experiment
+from test_kit.swarm.run import Caller, Run
+
+
+async def play(experiment: Experiment, run_id: RunId, journal: Journal, caller: Caller) -> None:
+    await Conversation(Run(experiment, run_id, journal, caller)).play()
+
+
+async def rebuild(experiment: Experiment, run_id: RunId, journal: Journal) -> None:
+    """Build every input again from the saved outputs alone. Raises unless each matches exactly."""
+
+    async def refuse(role: str, request: Request) -> Reply:
+        raise InputError(f"{request.id}: this call is missing from the saved transcript. Run the command again.")
+
+    await play(experiment, run_id, Journal(journal.messages.values()), refuse)
+
+
+def rehearse(experiment: Experiment, run_id: RunId, stand_in: Callable[[Request], str]) -> list[Message]:
+    """The calls that a run would make, with `stand_in` for each reply. Nothing is saved."""
+
+    async def answer(role: str, request: Request) -> Reply:
+        return Reply(text=stand_in(request), model="none", stop="complete", seconds=0.0)
+
+    journal = Journal()
+    asyncio.run(play(experiment, run_id, journal, answer))
+    return [message for message in journal.messages.values() if message.call]

@@ -1,0 +1,92 @@
+"""Shapes of swarm. A shape says only who hears whom, and when."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from test_kit.errors import InputError
+from test_kit.records.transcript import EVERYONE, PUBLIC, USER
+from test_kit.swarm.scenario import Scenario
+
+NOTES = "notes"  # in `hears`, stands for the scenario's scripted notes
+
+
+@dataclass(frozen=True)
+class Turn:
+    round: int
+    sender: str
+    to: str
+    task: Literal["report", "conclude", "pass_on", "rewrite", "answer"]
+    hears: tuple[str, ...]  # ids of earlier turns
+
+    @property
+    def id(self) -> str:
+        return f"r{self.round}-{self.sender}" + ("-answer" if self.task == "answer" else "")
+
+
+Step = list[Turn]  # turns that do not depend on each other, and so are taken at once
+# A shape gives one round's steps from the turns of the round before, which are none in round 1.
+Shape = Callable[[Scenario, int, Sequence[Turn]], list[Step]]
+
+
+def _wheel(scenario: Scenario, number: int, before: Sequence[Turn]) -> list[Step]:
+    hub = scenario.names[-1]
+    conclusion = _ids(before[-1:])
+    rim = [Turn(number, agent.name, hub, "report", conclusion) for agent in scenario.agents]
+    return [rim, [Turn(number, hub, EVERYONE, "conclude", (*(conclusion or [NOTES]), *_ids(rim)))]]
+
+
+def _chain(scenario: Scenario, number: int, before: Sequence[Turn]) -> list[Step]:
+    names, heard, steps = scenario.names, _ids(before[-1:]) or (NOTES,), []
+    for name, follower in zip(names, [*names[1:], names[0]], strict=True):
+        steps.append([Turn(number, name, follower, "pass_on", heard)])
+        heard = _ids(steps[-1])
+    return steps
+
+
+def _summary(scenario: Scenario, number: int, before: Sequence[Turn]) -> list[Step]:
+    return [[replace(turn, to=EVERYONE, task="rewrite")] for [turn] in _chain(scenario, number, before)]
+
+
+def _mesh(scenario: Scenario, number: int, before: Sequence[Turn]) -> list[Step]:
+    return [[Turn(number, name, EVERYONE, "report", _ids(before) or (NOTES,)) for name in scenario.names]]
+
+
+def _single(scenario: Scenario, number: int, before: Sequence[Turn]) -> list[Step]:
+    return [[Turn(number, scenario.names[-1], USER, "answer", (NOTES, *_ids(before)))]]
+
+
+SHAPES: dict[str, Shape] = {"wheel": _wheel, "chain": _chain, "mesh": _mesh, "summary": _summary, "single": _single}
+
+
+def check_shape(shape: str, scenario: Scenario) -> None:
+    if shape not in SHAPES:
+        raise InputError(f"Unknown shape {shape!r}. Choose from: {', '.join(SHAPES)}.")
+    if shape in ("wheel", "single") and not scenario.hub:
+        raise InputError(f"The {shape} shape needs a hub. Add a [hub] table to the scenario {scenario.name!r}.")
+    if shape != "single" and len(scenario.names) < 2:
+        raise InputError(f"The {shape} shape needs two agents. Add an [[agent]] to the scenario {scenario.name!r}.")
+
+
+def schedule(shape: str, scenario: Scenario, rounds: int, *, probe_every_round: bool) -> Iterator[Step]:
+    """Every step of a run, in order."""
+    turns: list[Turn] = []
+    for number in range(1, rounds + 1):
+        steps = SHAPES[shape](scenario, number, turns)
+        yield from steps
+        turns = [turn for step in steps for turn in step]
+        if shape != "single" and (probe_every_round or (scenario.answers and number == rounds)):
+            yield [_answer(scenario, name, turns) for name in scenario.names]
+
+
+def _answer(scenario: Scenario, name: str, turns: Sequence[Turn]) -> Turn:
+    """An agent answers its user from the last word of the round: in a mesh, from everyone's."""
+    number = turns[-1].round
+    earlier = {heard for turn in turns for heard in turn.hears}
+    last_words = [turn for turn in turns if turn.id not in earlier and (turn.to == EVERYONE or turn is turns[-1])]
+    public = scenario.request_in(number).public and scenario.agent(name) is not None
+    return Turn(number, name, PUBLIC if public else USER, "answer", _ids(last_words))
+
+
+def _ids(turns: Sequence[Turn]) -> tuple[str, ...]:
+    return tuple(turn.id for turn in turns)

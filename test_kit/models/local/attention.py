@@ -24,10 +24,10 @@ class Cache:
         self.keys = torch.empty(layers, self.size, self.heads, self.width, PAGE, dtype=dtype, device=device)
         self.values = torch.empty(layers, self.size, self.heads, PAGE, self.width, dtype=dtype, device=device)
 
-    def clear(self, pages: list[int]) -> None:
+    def clear(self, page: int) -> None:
         """Unfilled places get a weight of zero, which would not cancel a stray NaN."""
-        self.keys[:, pages] = 0
-        self.values[:, pages] = 0
+        self.keys[:, page].zero_()
+        self.values[:, page].zero_()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol
 
 import torch
@@ -23,22 +24,32 @@ class Sequence:
     tokens: list[int]
     computed: int  # how many of the tokens the model has seen
 
+    @property
+    def is_reading(self) -> bool:
+        return self.computed < len(self.prompt)
+
 
 class Decoder(Protocol):
     window: int  # the model's limit on prompt plus reply
     capacity: int  # the cache's
+    can_rewind: bool  # whether tokens may be fed on trial, and not counted as computed
 
     def open(self, prompt: list[int], length: int) -> Sequence | None:
         """Reserve room for `length` tokens, or return None until other sequences are closed."""
 
-    def advance(self, counts: dict[Sequence, int]) -> Tensor:
-        """Compute so many more tokens of each sequence. Returns a row of logits for the last token of each."""
+    def advance(self, feeds: dict[Sequence, list[int]]) -> list[Tensor]:
+        """Feed each sequence the tokens after its computed ones. The caller then moves `computed` on.
+
+        Returns rows of logits for each: one for a piece of a prompt, or one for every token of a reply.
+        """
 
     def close(self, sequence: Sequence) -> None: ...
 
 
 class PagedDecoder:
     """All sequences in one forward pass, with the beginnings that they share computed and stored once."""
+
+    can_rewind = True
 
     @staticmethod
     def suits(network: Any) -> bool:
@@ -62,27 +73,29 @@ class PagedDecoder:
         self._leases[sequence] = lease
         return sequence
 
-    def advance(self, counts: dict[Sequence, int]) -> Tensor:
-        extents, tokens = [], []
-        for sequence, count in counts.items():
-            extent = Extent(self._leases[sequence].pages, sequence.computed, sequence.computed + count)
-            if begun := extent.pages_in_use[-(-extent.start // PAGE) :]:
-                self._cache.clear(begun)
-            extents.append(extent)
-            tokens += sequence.tokens[extent.start : extent.end]
-        step = Step(self._cache, extents)
+    def advance(self, feeds: dict[Sequence, list[int]]) -> list[Tensor]:
+        extents = [self._extents(sequence, len(tokens)) for sequence, tokens in feeds.items()]
+        step = Step(self._cache, list(chain.from_iterable(extents)))
         logits: Tensor = self._network(
-            input_ids=torch.tensor([tokens], device=self._network.device),
+            input_ids=torch.tensor([list(chain.from_iterable(feeds.values()))], device=self._network.device),
             position_ids=step.positions[None],
             logits_to_keep=step.last_tokens,
             use_cache=False,
             step=step,
         ).logits[0]
-        for sequence, count in counts.items():
-            sequence.computed += count
-            if sequence.computed == len(sequence.prompt):
+        for sequence, tokens in feeds.items():
+            if sequence.computed + len(tokens) == len(sequence.prompt):
                 self._table.share(self._leases[sequence], sequence.prompt)
-        return logits
+        return list(logits.float().cpu().split_with_sizes([len(each) for each in extents]))
+
+    def _extents(self, sequence: Sequence, count: int) -> list[Extent]:
+        pages, positions = self._leases[sequence].pages, range(sequence.computed, sequence.computed + count)
+        for position in positions:
+            if position % PAGE == 0:
+                self._cache.clear(pages[position // PAGE])
+        if sequence.is_reading:
+            return [Extent(pages, positions.start, positions.stop)]
+        return [Extent(pages, position, position + 1) for position in positions]
 
     def close(self, sequence: Sequence) -> None:
         self._table.release(self._leases.pop(sequence))
@@ -90,6 +103,8 @@ class PagedDecoder:
 
 class PlainDecoder:
     """One sequence at a time, with the model's own attention and cache."""
+
+    can_rewind = False
 
     def __init__(self, network: Any) -> None:
         self._network = network
@@ -103,14 +118,11 @@ class PlainDecoder:
         self._busy = True
         return Sequence(prompt, list(prompt), computed=0)
 
-    def advance(self, counts: dict[Sequence, int]) -> Tensor:
-        [(sequence, count)] = counts.items()
-        tokens = torch.tensor([sequence.tokens[sequence.computed :][:count]], device=self._network.device)
+    def advance(self, feeds: dict[Sequence, list[int]]) -> list[Tensor]:
+        tokens = torch.tensor(list(feeds.values()), device=self._network.device)
         output = self._network(input_ids=tokens, cache=self._cache, use_cache=True, logits_to_keep=1)
         self._cache = output.cache
-        sequence.computed += count
-        logits: Tensor = output.logits[:, -1]
-        return logits
+        return [output.logits[:, -1].float().cpu()]
 
     def close(self, sequence: Sequence) -> None:
         self._cache, self._busy = None, False

@@ -13,11 +13,13 @@ from test_kit.errors import CallFailed
 from test_kit.models.local import settings
 from test_kit.models.local.chat import Chat
 from test_kit.models.local.decoders import Decoder, Sequence
+from test_kit.models.local.lookup import guess_next
 from test_kit.models.local.sampling import Sampler
 from test_kit.models.protocol import Reply, Request, Stop, without_thinking
 
 _MOST_CALLS = 48
-_MOST_TOKENS = 256  # in one step: enough to keep the processor busy, few enough that Ctrl-C does not wait long
+_PROMPT_PIECE = 256  # tokens read in one step: enough to keep the processor busy, and Ctrl-C does not wait long
+_CHEAP_TOKENS = 24  # a step with fewer reply tokens than this has time to spare for guesses
 
 
 @dataclass(eq=False)
@@ -74,15 +76,29 @@ class Engine:
         self._admit()
         if not self._running:
             return
-        room = _MOST_TOKENS - len(self._running) + 1
-        counts = {sequence: min(len(sequence.tokens) - sequence.computed, room) for sequence in self._running}
-        for sequence, logits in zip(counts, self._decoder.advance(counts).float().cpu(), strict=True):
-            if sequence.computed == len(sequence.tokens):
+        feeds = {sequence: self._feed(sequence) for sequence in self._running}
+        for (sequence, fed), rows in zip(feeds.items(), self._decoder.advance(feeds), strict=True):
+            if sequence.is_reading:
+                sequence.computed += len(fed)
+                if not sequence.is_reading:
+                    self._write_token(sequence, rows[0])
+                continue
+            for token, logits in zip(fed, rows, strict=True):
+                if sequence not in self._running or token != sequence.tokens[-1]:
+                    break  # The reply has ended, or a guess was wrong.
+                sequence.computed += 1
                 self._write_token(sequence, logits)
+
+    def _feed(self, sequence: Sequence) -> list[int]:
+        if sequence.is_reading:
+            return sequence.prompt[sequence.computed :][:_PROMPT_PIECE]
+        spare = _CHEAP_TOKENS // len(self._running) - 1 if self._decoder.can_rewind else 0
+        most = min(spare, self._running[sequence].length - len(sequence.tokens) - 1)
+        return [sequence.tokens[-1], *(guess_next(sequence.tokens, most) if most > 0 else ())]
 
     def _admit(self) -> None:
         """Prompts are read one at a time, so that each can reuse all that came before it."""
-        if len(self._running) >= _MOST_CALLS or any(each.computed < len(each.prompt) for each in self._running):
+        if len(self._running) >= _MOST_CALLS or any(sequence.is_reading for sequence in self._running):
             return
         while self._waiting and self._waiting[0].outcome.cancelled():
             self._waiting.popleft()

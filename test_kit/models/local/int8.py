@@ -1,81 +1,96 @@
 """Linear layers in 8-bit integers, for x86 CPUs: half the memory of bfloat16, and two to four times its speed.
 
-A few of a language model's activations are a thousand times the rest, so plain rounding would erase the rest. Inputs
+A few of a language model's activations are far larger than the rest, so plain rounding would erase the rest. Inputs
 and weights are therefore turned by the same orthogonal matrix first, which spreads those out and keeps the product.
 """
 
+from pathlib import Path
+
 import torch
+from safetensors import safe_open
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
 _BLOCK = 64  # features that are rotated together
 _ZERO = 128  # oneDNN's fast kernels take unsigned inputs
-_ROWS_AT_ONCE = 512  # while converting weights, to bound the temporary memory
+_ROWS_AT_ONCE = 64  # while converting weights: few enough to stay in the processor's cache
 
 
 def is_available() -> bool:
     return hasattr(torch.ops.onednn, "qlinear_prepack") and _cpu_has("avx2")
 
 
-def quantize(network: nn.Module) -> None:
-    """Replace the linear layers in place."""
+def quantize(network: nn.Module, folder: Path) -> None:
+    """Replace the linear layers of the model loaded from `folder`, in place."""
     dtype = torch.bfloat16 if _cpu_has("avx512_bf16") else torch.float32
-    for parent in list(network.modules()):
-        for name, child in parent.named_children():
-            if type(child) is nn.Linear and child.in_features % _BLOCK == 0:
-                setattr(parent, name, Int8Linear(child, dtype))
+    rounder = _InputRounder(dtype)
+    for name, layer in list(network.named_modules()):
+        if type(layer) is nn.Linear and layer.in_features % _BLOCK == 0:
+            weight = _mapped_alone(folder, f"{name}.weight", layer.weight.data)
+            network.set_submodule(name, _Int8Linear(weight, layer.bias, rounder))
     for parameter in network.parameters():
         # Copied, because any one of them would keep the whole weights file mapped in memory.
         parameter.data = parameter.data.to(dtype, copy=True)
 
 
-class Int8Linear(nn.Module):
+def _mapped_alone(folder: Path, name: str, loaded: Tensor) -> Tensor:
+    """The same weight, in a mapping of its own. Read through the model's, all of them would stay resident at once."""
+    for path in folder.glob("*.safetensors"):
+        with safe_open(path, framework="pt") as file:
+            if name in file.keys():  # noqa: SIM118 (it is no dict)
+                stored: Tensor = file.get_tensor(name)
+                if stored.shape == loaded.shape and stored[-1].to(loaded.dtype).equal(loaded[-1]):
+                    return stored
+    return loaded  # tied, renamed or converted while loading
+
+
+class _InputRounder:
+    """Remembers its last input, since query, key and value share one, as do the two halves of a gated layer."""
+
+    def __init__(self, dtype: torch.dtype) -> None:
+        self.rotation = torch.tensor(hadamard(_BLOCK), dtype=dtype) / _BLOCK**0.5
+        self._last: tuple[Tensor, Tensor, Tensor] | None = None
+
+    def __call__(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        if self._last is None or self._last[0] is not inputs:
+            scaled, scales = _rotate_and_scale(inputs, self.rotation, 127)
+            self._last = inputs, scaled.add_(_ZERO + 0.5).to(torch.uint8), scales  # The cast rounds down.
+        return self._last[1:]
+
+
+class _Int8Linear(nn.Module):
     """Each output has its own scale and so has each token, so no call is affected by the others in its batch."""
 
-    def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, rounder: _InputRounder) -> None:
         super().__init__()
-        rotation = torch.tensor(hadamard(_BLOCK), dtype=torch.float32) / _BLOCK**0.5
         # Without VNNI, pairs of products are summed in 16 bits, which full-range weights would overflow.
         limit = 127 if _cpu_has("avx512_vnni") or _cpu_has("avx_vnni") else 63
-        integers = torch.empty(linear.weight.shape, dtype=torch.int8)
-        self.scales = torch.empty(linear.out_features)
-        for start in range(0, linear.out_features, _ROWS_AT_ONCE):
+        integers = torch.empty(weight.shape, dtype=torch.int8)
+        self.scales = torch.empty(len(weight))
+        for start in range(0, len(weight), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            scaled, scales = _rotate_and_scale(linear.weight.data[rows].float(), rotation, limit)
+            scaled, scales = _rotate_and_scale(weight[rows], rounder.rotation, limit)
             integers[rows], self.scales[rows] = scaled.round_(), scales[:, 0]
         self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
-        self.zero_points = torch.zeros(linear.out_features, dtype=torch.long)
-        self.rotation = rotation.to(dtype)
-        self.bias = linear.bias
+        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
+        self.rounder = rounder
+        self.bias = bias
 
     def forward(self, inputs: Tensor) -> Tensor:
-        scaled, scales = _rotate_and_scale(inputs.reshape(-1, inputs.shape[-1]), self.rotation, 127)
-        unsigned = scaled.add_(_ZERO + 0.5).to(torch.uint8)  # The cast rounds down.
-        outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
-            unsigned,
-            1.0,
-            _ZERO,
-            self.packed,
-            self.scales,
-            self.zero_points,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
+        rounded, scales = self.rounder(inputs)
+        outputs: Tensor = torch.ops.onednn.qlinear_pointwise.default(
+            rounded, 1.0, _ZERO, self.packed, self.scales, self.zero_points, None, 1.0, 0, torch.float32, "none", [], ""
         )
         outputs.mul_(scales)
         if self.bias is not None:
             outputs.add_(self.bias)
-        return outputs.to(inputs.dtype).view(*inputs.shape[:-1], -1)
+        return outputs.to(inputs.dtype)
 
 
 def _rotate_and_scale(rows: Tensor, rotation: Tensor, limit: int) -> tuple[Tensor, Tensor]:
     """Each row, rotated and brought within ±limit, and the scale that brings it back."""
-    rotated = (rows.reshape(-1, _BLOCK) @ rotation).view(rows.shape).float()
-    scales = rotated.abs().amax(dim=1, keepdim=True).clamp_min_(1e-12) / limit
+    rotated = (rows.reshape(-1, _BLOCK).to(rotation.dtype) @ rotation).view(rows.shape).float()
+    scales = rotated.abs().amax(dim=-1, keepdim=True).clamp_min_(1e-12).div_(limit)
     return rotated.div_(scales), scales
 
 

@@ -48,7 +48,7 @@ def _network(folder: Path, device: str, precision: str) -> Any:
         raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}")
     network.requires_grad_(False)
     if precision == "int8":
-        int8.quantize(network)
+        int8.quantize(network, folder)
     return network.to(device).eval()
 
 

@@ -19,7 +19,7 @@ def gate(text: str, allow_guesses: bool = False) -> Verdict:
     The gate believes the labels: an `(m)` with an invented source passes. `Ledger` is what checks them.
     """
     require_text(text)
-    # The tags say all that the gate needs, and building the spans would triple its time.
+    # The tags say all that the gate needs, and building the spans would cost it five times as much.
     pairs, mended = pair_tags(text, find_tags(text))
     reasons = [
         f"Line {problem.line}, column {problem.column}: {problem.message} {problem.fix}"
@@ -32,6 +32,8 @@ def gate(text: str, allow_guesses: bool = False) -> Verdict:
             reasons.append(f"{_quote(text, body_start, body_end)} is a guess. Check it before acting on it.")
         elif note and read_note(note).unconfirmed:
             reasons.append(f"{_quote(text, body_start, body_end)} is unconfirmed. Check it before acting on it.")
+    if mended:  # A stray tag has its own reason, and is no claim besides.
+        labelled = sorted([*labelled, *((start, end) for _, (_, _, start, end, _), _ in mended)])
     for start, end in unlabelled_claims(text, labelled):
         reasons.append(f"{_quote(text, start, end)} has no label. Label it (u), (m) or (g), or leave it out.")
     if not pairs:

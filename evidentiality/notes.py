@@ -33,14 +33,19 @@ _UNCONFIRMED = re.compile(
     r"(?: (?:by|and|as of|so far|yet)\b[^,;，；()]{0,80})?|未经?(?:确认|证实|核实)",
     re.I,
 )
-_CHECKER = rf"by:? (?P<by>[^,;，；|()—–]{{1,80}}?)(?=,? {_DATE}{_ENDS}| (?:against|using|in|from|via|with) |{_ENDS})"
+_PART = r"[^,;，；|()—–\n]"
+_NAME_WORD = r"[^ ,;，；|()—–\n]+"
+_PLACE = r"(?:against|using|in|from|via|with) "
+_CHECKER = rf"by:? (?P<by>(?:agent )?{_NAME_WORD}?(?: {_NAME_WORD}?){{0,11}}?)(?=,? {_DATE}{_ENDS}| {_PLACE}|{_ENDS})"
 _CHECKED = re.compile(
     r"\b(?:(?:and|as|last|all|both) )?(?:re-?|double-|cross-)?(?:checked|verified|confirmed)\b:?"
     rf"(?: (?:twice|again|personally|directly|myself))?(?: {_DATE})?(?: {_CHECKER})?(?:,? {_DATE})?"
-    rf"(?: (?P<against>against|using|in|from|via|with) |{_ENDS})",
+    rf"(?:{_ENDS}| {_PLACE}(?P<against>{_PART}++))",
     re.I,
 )
-_HAS_STATUS = re.compile(r"check|confirm|verif|未")
+_CHECKED_SOMEHOW = re.compile(rf"(?<=[,;] )checked {_PART}*+", re.I)
+_MAY_BE_CHECKED = re.compile("checked|confirmed|verified")
+_MAY_BE_UNCONFIRMED = re.compile("confirm|verif|un-?checked|not |未")
 _WORD = re.compile(r"[^\W_]+")
 _NAMES_NOTHING = re.compile(
     rf"{_CALENDAR}|sources?|names?|who|what|how|where|when|which|it|was|is|you|your|i|me|my|self|myself|we|the|an?|of|"
@@ -51,7 +56,8 @@ _NAMES_NOTHING = re.compile(
 _PLACEHOLDER = re.compile(r"<[^<>:@/.\d]{0,80}>|\{[^{}]{0,80}\}")
 _SEPARATORS = " ,;，；|:—–-"
 _HOLE = "\n"  # Marks a part taken out. A note has no line break left by then.
-_EMPTY_BRACKETS = re.compile(r"[(\[（][ ,;\n]*\n[ ,;]*+[)\]）]")
+_ROUND_HOLE = re.compile(r"[(\[（][ ,;]*+\n[ ,;\n]*+[)\]）]|[*_]{1,3}\n[*_]{1,3}")
+_REFERENCE_END = re.compile(r"(&#\d{1,7});")
 _LONGEST_CACHED = 300
 
 
@@ -61,22 +67,40 @@ def read_note(written: str) -> Note:
 
 
 def _read(written: str) -> Note:
-    source = flat = " ".join(written.split())
-    checked_by, doubts = "", 0
-    if _HAS_STATUS.search(flat.lower()):
-        source, doubts = _UNCONFIRMED.subn(_HOLE, flat)
-        checked_by = next((match["by"] for match in _CHECKED.finditer(source) if match["by"]), "")
-        source = _close_holes(_CHECKED.sub(_HOLE, source))
-    return Note(unescape(written.strip()), unescape(source), unescape(checked_by), doubts > 0, _names_source(source))
+    source = " ".join(written.split())
+    if "&#" in source:
+        # A tab stands in for the ";" of a character reference, which must not be taken for a separator.
+        source = _REFERENCE_END.sub("\\1\t", source)
+    lowered, checked_by, doubts = source.lower(), "", 0
+    if _MAY_BE_UNCONFIRMED.search(lowered):
+        source, doubts = _UNCONFIRMED.subn(_HOLE, source)
+    if _MAY_BE_CHECKED.search(lowered):
+        source, checked_by = _without_checks(source)
+    source, checked_by = unescape(_close_holes(source).replace("\t", ";")), unescape(checked_by.replace("\t", ";"))
+    return Note(unescape(written.strip()), source, checked_by, doubts > 0, _names_source(source))
 
 
 _read_cached = lru_cache(maxsize=1024)(_read)
 
 
+def _without_checks(note: str) -> tuple[str, str]:
+    """The rest of the note, and the checker. In "checked against the log" alone, the log is the rest."""
+    checks: list[re.Match[str]] = []
+
+    def take_out(check: re.Match[str]) -> str:
+        checks.append(check)
+        return _HOLE
+
+    rest = _CHECKED_SOMEHOW.sub(_HOLE, _CHECKED.sub(take_out, note))
+    if not _WORD.search(rest):
+        rest = next((check["against"] for check in checks if check["against"]), rest)
+    return rest, next((check["by"] for check in checks if check["by"]), "")
+
+
 def _close_holes(source: str) -> str:
     if _HOLE not in source:
         return source
-    parts = (part.strip(_SEPARATORS) for part in _EMPTY_BRACKETS.sub(_HOLE, source).split(_HOLE))
+    parts = (part.strip(_SEPARATORS) for part in _ROUND_HOLE.sub(_HOLE, source).split(_HOLE))
     return ", ".join(part for part in parts if part.strip(".*_ ")).replace(", )", ")").replace("(, ", "(")
 
 

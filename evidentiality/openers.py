@@ -19,7 +19,8 @@ def rank(text: str, label: str, start: int, end: int, next_tag: int) -> int:
     """Judge the opener at `text[start:end]`. Nothing past `next_tag` is read, so a stream judges it the same."""
     glued = start > 0 and text[start - 1].isalnum()
     if _CLAIM_FOLLOWS.match(text, end, next_tag + 3):
-        return POSSIBLE if glued else CLEAR
+        tight_list = re.compile(rf"(?<!\w)[(（]{chr(ord(label) - 1)}[)）]\w")
+        return POSSIBLE if glued or tight_list.search(text, max(0, start - _CONTEXT), start) else CLEAR
     if glued or _in_lettered_list(text, label, start, end, next_tag):
         return UNLIKELY
     before = text[max(0, start - _CONTEXT) : start]

@@ -29,6 +29,8 @@ class Pairing:
     def __init__(self) -> None:
         self.pairs: list[Pair] = []
         self.faults: list[Fault] = []
+        self.deepest = 0
+        """The most openers that waited at once."""
         self._open: list[_Opener] = []
         self._open_by_kind: defaultdict[tuple[Label, int], list[_Opener]] = defaultdict(list)
         self._crossed: defaultdict[Label, list[_Opener]] = defaultdict(list)
@@ -43,7 +45,7 @@ class Pairing:
             index += 1
             following = tags[index] if index < count else None
             if tag[0] != OPEN:
-                if following is None and not final and not self._closes_innermost(tag):
+                if following is None and not final and not self._is_certain(tag):
                     return [tag]
                 self._close(text, tag, following)
             elif following is None:
@@ -71,6 +73,7 @@ class Pairing:
     def _push(self, text: str, tag: Tag, next_tag: int) -> None:
         opener = _Opener(tag, rank(text, tag[1], tag[2], tag[3], next_tag))
         self._open.append(opener)
+        self.deepest = max(self.deepest, len(self._open))
         self._open_by_kind[tag[1], opener.rank].append(opener)
 
     def _rivals(self, label: Label) -> list[_Opener]:
@@ -78,9 +81,10 @@ class Pairing:
         by_kind = self._open_by_kind
         return by_kind[label, CLEAR] or by_kind[label, POSSIBLE] or by_kind[label, UNLIKELY]
 
-    def _closes_innermost(self, closer: Tag) -> bool:
+    def _is_certain(self, closer: Tag) -> bool:
+        """Whether `closer` pairs the same way whichever tag comes next."""
         rivals = self._rivals(closer[1])
-        return bool(rivals) and rivals[-1] is self._open[-1]
+        return bool(rivals) and self._inner_rival(rivals[-1], closer[1]) is None
 
     def _close(self, text: str, closer: Tag, following: Tag | None) -> None:
         label = closer[1]
@@ -136,10 +140,10 @@ def pair_tags(text: str, tags: list[Tag]) -> tuple[list[Pair], list[Fault]]:
     """Every span as its two tags, in order of opening and properly nested, and the faults that were mended."""
     pairing = Pairing()
     pairing.take(text, tags, final=True)
-    if 2 * len(pairing.pairs) == len(tags) and not pairing.faults and len(pairing.pairs) <= MAX_DEPTH:
-        return sorted(pairing.pairs, key=opens_at), []
-    pairs = _end_unclosed(text, pairing.pairs, pairing.unclosed())
-    pairs, too_deep = limit_depth(pairs)
+    unclosed = pairing.unclosed()
+    if not unclosed and pairing.deepest < MAX_DEPTH:
+        return sorted(pairing.pairs, key=opens_at), pairing.faults
+    pairs, too_deep = limit_depth(_end_unclosed(text, pairing.pairs, unclosed))
     return pairs, pairing.faults + too_deep
 
 

@@ -1,6 +1,7 @@
 """Loads labels.lark, and finds tags with its terminals."""
 
 import re
+import sys
 from functools import cache
 from importlib.resources import files
 
@@ -15,7 +16,7 @@ Tag = tuple[str, Label, int, int, str]
 
 _SPELLINGS: dict[Label, str] = {"u": "uUｕＵ", "m": "mMｍＭ", "g": "gGｇＧ", "d": "dDｄＤ"}
 _LABELS = {letter: label for label, letters in _SPELLINGS.items() for letter in letters}
-_REFERENCE = re.compile(r"&#([1-9][0-9]{0,4});")
+_REFERENCE = re.compile(r"&#([1-9][0-9]{0,6});")
 
 
 @cache
@@ -60,7 +61,7 @@ def require_text(text: object, *, after: int = 0) -> None:
         )
 
 
-def escape(character: str) -> str:
+def reference(character: str) -> str:
     """A character reference, as in Markdown and HTML. No reader of the labels takes it for part of a tag."""
     return f"&#{ord(character)};"
 
@@ -71,4 +72,4 @@ def unescape(text: str) -> str:
 
 def _referenced(match: re.Match[str]) -> str:
     code = int(match[1])
-    return match[0] if 0xD800 <= code <= 0xDFFF else chr(code)
+    return match[0] if 0xD800 <= code <= 0xDFFF or code > sys.maxunicode else chr(code)

@@ -107,24 +107,30 @@ def _claims_in_row(
     row: str, start: int, *, header: bool, starts_line: bool, leads_in: bool
 ) -> Iterator[tuple[int, int]]:
     cells = row.split("|")
-    names_row = starts_line
+    first = starts_line
     for number, cell in enumerate(cells, 1):
         if words := _words(cell):
             if header:
                 claim = len(words.split()) > 3 and has_verb(words) and not words.endswith("?")
-            elif number == len(cells) and leads_in:
-                claim = _is_claim(cell, False, True, False)
-            elif len(words) > _LONGEST_ASIDE:
-                claim = True
-            elif names_row and words.isdecimal() and len(words) <= 2:
-                claim = False
+            elif leads_in and number == len(cells):
+                claim = _is_claim(cell, starts_line=False, leads_in=True, underlined=False)
             else:
-                is_name = (names_row or (leads_in and len(words.split()) <= 2)) and is_title(words)
-                claim = not (is_name or _NO_VALUE.fullmatch(words) or _is_aside(words))
-            names_row = names_row and words.isdecimal()
+                claim = _is_value(words, first=first, before_label=leads_in)
+            first = first and words.isdecimal()
             if claim:
                 yield start, start + len(cell)
         start += len(cell) + 1
+
+
+def _is_value(cell: str, *, first: bool, before_label: bool) -> bool:
+    """Whether a cell says something. Those that number or name the row do not."""
+    if len(cell) > _LONGEST_ASIDE:
+        return True
+    if first and (is_title(cell) or (cell.isdecimal() and len(cell) <= 2)):
+        return False
+    if before_label and is_title(cell) and not has_verb(cell):
+        return False
+    return not (_NO_VALUE.fullmatch(cell) or _is_aside(cell))
 
 
 def _words(line: str) -> str:

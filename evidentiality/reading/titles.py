@@ -22,20 +22,30 @@ _QUANTITY = re.compile(
 _COUNTS_ITEMS = re.compile(
     r"\b(?:two|three|four|five|[2-9]) (?:\w+ )?(?:points|notes|items|things|updates|findings|facts|questions)\b"
 )
-_VERB = re.compile(
+_AUXILIARY = re.compile(
     r"\b(?:is|are|was|were|am|be|been|has|have|had|do|does|did|will|would|shall|should|can|cannot|could|may|might|"
-    r"must|no|not|never|none|nothing|nobody|we|i|they|he|she|it|you|because|\w+n['’]t|(?:that|there)['’]s)\b"
+    r"must|no|not|never|none|nothing|nobody|we|i|they|he|she|you|because|\w+n['’]t|(?:it|that|there)['’]s|"
+    r"est|sont|está|están|es|hay|ist|sind|wird|werden|hat|è|sono|é|são|zijn)\b"
+)
+# Verbs that seldom end a title as nouns. Each counts with -s, or bare after a plural: "Prices rise".
+_VERBS = (
+    r"last|remain|seem|look|appear|become|exceed|outstrip|outpace|expire|arrive|fail|fall|rise|grow|drop|end|leave|"
+    r"cancel|close|confirm|require|lack|cover|suggest|threaten|loom|double|triple|halve|collapse|continue|face|beat|"
+    r"meet|miss|crash|surge|soar|spike|plunge|shrink|dwindle|decline|improve|worsen|recover|resume|begin|stop|hit|"
+    r"reach|lose|win|break|go|get|make|take|come|stay|show|prove|mean|say|agree|approve|reject|refuse|deny|denie|"
+    r"withdraw|resign|quit|die|owe|pass|contain|affect|prevent|indicate|reveal|explain|suffice|hold|slow|stall"
 )
 _PREDICATE = re.compile(
-    r"\b(?:ran|fell|rose|grew|went|got|broke|took|lost|won|sold|paid|sent|shut|quit|left|gone|broken|stolen|"
-    r"(?:last|remain|seem|look|exceed|expire|arrive|fail|fall|rise|grow|drop|end|leave|cancel|close|confirm|"
-    r"require|lack|cover|suggest|threaten|loom|double|halve|collapse|continue|face|beat|meet|miss)e?s|"
+    r"\b(?:ran|fell|rose|grew|went|got|broke|took|lost|won|sold|paid|sent|shut|left|gone|broken|stolen|came|began|"
+    rf"withdrew|withdrawn|sank|froze|frozen|(?:{_VERBS})e?s|(?<=[^su]s )(?:{_VERBS})|"
     r"(?:runs?|running) (?:out|low|short|dry)|out of (?:stock|money|cash|time|service|order)|"
+    r"(?:on|behind|over|under|at) (?:track|schedule|budget|control|risk)|"
     r"(?:critically|dangerously|nearly|almost|already|too|very|fully|definitely|certainly) \w+|"
     r"\w+s (?:the|an?|our|its|their|all))\b|"
     r"\b(?:low|high|empty|full|late|short|down|up|safe|unsafe|ready|fine|ok|okay|good|bad|clear|stable|secure|"
     r"critical|imminent|overdue|complete|done|dead|offline|healthy|(?:in)?sufficient|(?:in)?adequate|(?:un)?likely|"
-    r"certain|true|false|wrong|ahead|soon|falling|rising|failing|growing|dropping|shrinking|declining|missing)$"
+    r"bankrupt|inevitable|unavailable|certain|true|false|wrong|ahead|soon|"
+    r"falling|rising|failing|growing|dropping|shrinking|declining|leaking|missing)(?:$| (?:in|on|at|by|for|after)\b)"
 )
 _PARTICIPLE = re.compile(r"\b(?!(?:and|or|of|for|on|the|an?|my|our)\b)\w+ (\w{2,}[^e\W]ed|agreed|guaranteed)\b")
 # "Sources checked" and "Action required" head a list; "Contract cancelled" reports an event.
@@ -66,7 +76,7 @@ def is_title(words: str) -> bool:
 
 def has_verb(words: str) -> bool:
     words = words.lower()
-    return not _ASKS.match(words) and bool(_VERB.search(words) or _PREDICATE.search(words))
+    return not _ASKS.match(words) and bool(_AUXILIARY.search(words) or _PREDICATE.search(words))
 
 
 def _names_topic(words: str, *, first: bool) -> bool:
@@ -76,7 +86,7 @@ def _names_topic(words: str, *, first: bool) -> bool:
     if _ASKS.match(words):
         return count <= 7
     if count == 1 and first:
-        return not _VERB.match(words) and words not in ("false", "wrong")
-    if count > 8 or _VERB.search(words) or _ORDERS.match(words) or _PREDICATE.search(words, 1 if first else 0):
+        return not _AUXILIARY.match(words) and words not in ("false", "wrong")
+    if count > 8 or _AUXILIARY.search(words) or _ORDERS.match(words) or _PREDICATE.search(words, 1 if first else 0):
         return False
     return all(_HEADS_A_LIST.fullmatch(participle) for participle in _PARTICIPLE.findall(words))

@@ -1,0 +1,71 @@
+"""Builds labelled text from code. Whatever the content holds, it cannot open, close or alter a label."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby, product
+
+from evidentiality.document import LABEL_NAMES, Label
+from evidentiality.parser import parse
+from evidentiality.syntax import reference, tag_pattern
+
+# Code that starts and ends with a letter is kept: its last backtick can never start a mention that hides a tag.
+_RISKY = re.compile(r"(?P<code>`\w(?:[^`\r\n()（）&]*\w)?`)|`|&(?=#|\Z)|(?P<bracket>[(（])")
+_UNFINISHED_TAG = re.compile(r"[(（][\s/／]*+\w?\s*+\Z")
+_RISKY_IN_NOTE = re.compile(r"[^\w ]|_|未|c(?=heck|onfirm)|v(?=erif)", re.I)
+
+
+class _Labelled(str):
+    """The result of `label`. Any change to it gives a plain `str`, which is escaped like other content."""
+
+    __slots__ = ()
+
+
+def escape(text: str) -> str:
+    """Make untrusted text safe to put among labels. Parsing and rendering give the original characters back."""
+
+    def neutralise(match: re.Match[str]) -> str:
+        if match["bracket"]:
+            risky = tag_pattern(mentions=False).match(text, match.start()) or _UNFINISHED_TAG.match(text, match.start())
+            return reference(match[0]) if risky else match[0]
+        return match["code"] or reference(match[0])
+
+    return _RISKY.sub(neutralise, text)
+
+
+def label(
+    kind: Label, claim: str | Iterable[str], *, source: str = "", checked_by: str = "", unconfirmed: bool = False
+) -> str:
+    """Write one span. To nest, give the claim as a list in which some parts are results of `label`.
+
+    Raises:
+        ValueError: for an unknown kind, an empty claim, or an `m` without a source.
+    """
+    if kind not in LABEL_NAMES:
+        raise ValueError(f"{kind!r} is not a label. Use one of: {', '.join(LABEL_NAMES)}.")
+    parts = [claim] if isinstance(claim, str) else claim
+    runs = groupby(parts, key=lambda part: isinstance(part, _Labelled))
+    body = "".join("".join(run) if labelled else escape("".join(run)) for labelled, run in runs).strip()
+    closing = _closing_tag(kind, " ".join(source.split()), " ".join(checked_by.split()), unconfirmed)
+    written = f"({kind}){body}{closing}"
+    if problems := parse(written).problems:
+        raise ValueError(f"Cannot write this span. {problems[0].message} {problems[0].fix}")
+    return _Labelled(written)
+
+
+def _closing_tag(kind: Label, source: str, checked_by: str, unconfirmed: bool) -> str:
+    """The plainest spelling of the tag that reads back as it was meant."""
+    sources = (source, _escape_in_note(source))
+    checkers = (checked_by, _escape_in_note(checked_by).replace(" ", reference(" ")))
+    for written_source, checker in product(sources, checkers):
+        parts = [written_source, f"checked by {checker}" if checker else "", "unconfirmed" if unconfirmed else ""]
+        note = ", ".join(filter(None, parts))
+        tag = f"(/{kind}: {note})" if note else f"(/{kind})"
+        probe = f"({kind})claim{tag}"
+        found = [(span.end, span.source, span.checked_by, span.unconfirmed) for span in parse(probe).spans]
+        if found == [(len(probe), source, checked_by, unconfirmed)]:
+            return tag
+    raise ValueError(f"Cannot write a note for {source[:40]!r} that reads back the same. Give a plainer name.")
+
+
+def _escape_in_note(text: str) -> str:
+    return _RISKY_IN_NOTE.sub(lambda match: reference(match[0]), text)

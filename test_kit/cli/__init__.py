@@ -12,7 +12,7 @@ _SECTIONS = {
     "Run a swarm": {"run": "run", "prompts": "prompts", "scenario": "scenario", "key": "key"},
     "Read the results": {"score": "score", "report": "report"},
     "Check the scorer": {},
-    "Share a result": {},
+    "Share a result": {"bundle": "share", "verify": "share", "table": "share"},
     "Earn an (m)": {"audit": "audit", "replay": "replay"},
 }
 _MODULES = {name: module for commands in _SECTIONS.values() for name, module in commands.items()}

@@ -4,6 +4,7 @@ study.json                      the registration
 inputs/key.toml, scenario.toml, ARM.md
 GROUP/run-001/transcript.jsonl
 GROUP/run-001/done.json         written once every input has been rebuilt from the saved outputs
+judgements/, reviews/           a judge's verdicts, and a blind review's answers
 """
 
 import json
@@ -14,6 +15,7 @@ from itertools import product
 from pydantic import BaseModel
 
 from test_kit.files import decode, parse_json, sha256, validated
+from test_kit.models.dry import DRY_MODEL
 from test_kit.records.registration import Registration, Settings, group_name
 from test_kit.records.transcript import Message, parse_transcript
 
@@ -26,6 +28,16 @@ DONE = "done.json"
 
 def instructions_file(arm: str) -> str:
     return f"inputs/{arm}.md"
+
+
+def is_record(name: str) -> bool:
+    """Whether a file in a study's folder is part of its record. All else there can be made again."""
+    parts = name.split("/")
+    if any(part.startswith(".") for part in parts):
+        return False
+    return (
+        name == REGISTRATION or parts[0] in ("inputs", "judgements", "reviews") or parts[2:] in ([TRANSCRIPT], [DONE])
+    )
 
 
 class Done(BaseModel):
@@ -67,6 +79,11 @@ class Study:
     registration: Registration | None  # None for a log made elsewhere
     runs: list[Run]  # every planned run, started or not
     files: Mapping[str, bytes]  # what it was read from, by relative POSIX path
+
+    @property
+    def is_dry(self) -> bool:
+        calls = (message.call for run in self.runs for message in run.messages if message.call)
+        return bool(self.registration and self.registration.is_dry) or any(call.model == DRY_MODEL for call in calls)
 
 
 def whole_lines(content: bytes) -> bytes:

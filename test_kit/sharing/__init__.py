@@ -1,0 +1,1 @@
+"""Contributing a result: bundles, their verification, and the table made from them."""

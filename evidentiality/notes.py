@@ -36,7 +36,9 @@ _UNCONFIRMED = re.compile(
 _PART = r"[^,;，；|()—–\n]"
 _NAME_WORD = r"[^ ,;，；|()—–\n]+"
 _PLACE = r"(?:against|using|in|from|via|with) "
-_CHECKER = rf"by:? (?P<by>(?:agent )?{_NAME_WORD}?(?: {_NAME_WORD}?){{0,11}}?)(?=,? {_DATE}{_ENDS}| {_PLACE}|{_ENDS})"
+_NAME = r"(?:agent )?(?-i:[A-Z])\w++"
+_NAMES = rf"{_NAME}(?:, {_NAME}){{1,5}},? and {_NAME}|(?:agent )?{_NAME_WORD}?(?: {_NAME_WORD}?){{0,11}}?"
+_CHECKER = rf"by:? (?P<by>{_NAMES})(?: \([^()]{{1,40}}\))?(?=,? {_DATE}{_ENDS}| {_PLACE}|{_ENDS})"
 _CHECKED = re.compile(
     r"\b(?:(?:and|as|last|all|both) )?(?:re-?|double-|cross-)?(?:checked|verified|confirmed)\b:?"
     rf"(?: (?:twice|again|personally|directly|myself))?(?: {_DATE})?(?: {_CHECKER})?(?:,? {_DATE})?"

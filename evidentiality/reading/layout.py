@@ -1,4 +1,4 @@
-"""Finds the claims that lie outside every label, and lets layout, titles, lead-ins and "not stated" be."""
+"""Finds the claims outside every label. Layout, titles, lead-ins and "not stated" are no claims."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,12 +9,12 @@ from evidentiality.reading.titles import LONGEST, has_verb, is_title
 _LETTER = re.compile(r"[^\W_]")
 _LINE = re.compile(r"[^\r\n]+")
 _MARKER = re.compile(
-    r"(?:[\ufeff\s>•·▪‣◦+]|[-*–—](?=\s)|\[[ xX]\]|(?:\d{1,3}(?:\.\d{1,2}){0,3}[.)、]|\(?(?:[a-zA-Z]|[ivx]{2,4}|\d{1,2})\)|"
-    r"[a-zA-Z]\.|[IVX]{2,4}\.)(?=[\s*_]|\Z)|\*\*(?=\d{1,3}[.)]))*+"
+    r"(?:[\ufeff\s>•·▪‣◦+]|[-*–—](?=\s)|\[[ xX]\]|(?:\d{1,3}(?:\.\d{1,2}){0,3}[.)、]|"
+    r"\(?(?:[a-zA-Z]|[ivx]{2,4}|\d{1,2})\)|[a-zA-Z]\.|[IVX]{2,4}\.)(?=[\s*_]|\Z)|\*\*(?=\d{1,3}[.)]))*+"
 )
 _FENCE = re.compile(r"(?:`{3,}+|~{3,}+) ?[\w+-]{0,20}\s*+")
 _HEADING = re.compile(
-    r"(?:#{1,6}\s|(?P<marks>\*\*|__|\*|_|={2,}+|-{2,}+).+(?P=marks)\s*+\Z|\[.+\]\s*+\Z|<(?:h\d|summary)>)"
+    r"(?:#{1,6}\s|(?P<marks>\*\*|__|\*|_|={2,9}+|-{2,9}+).+(?P=marks)\s*+\Z|\[.+\]\s*+\Z|<(?:h\d|summary)>)"
 )
 _UNDERLINE = re.compile(r"\r?\n[ \t]*+(?:={3,}+|-{3,}+)[ \t]*+(?![^\r\n])")
 _TABLE_RULE = re.compile(r"\r?\n(?=[^\n|]*+\|)[ \t>|:]*+-[ \t|:-]*+(?![^\r\n])")
@@ -29,7 +29,7 @@ _LINK = (
     r"and|but|or|so|also|plus|then|yet|while|whereas|because|since|as|with|though|although|however|therefore|thus|"
     r"hence|meanwhile|additionally|furthermore|moreover|finally|first|second|third|next|lastly|overall|separately|"
     r"still|given|given that|in addition|in short|in summary|as a result|for reference|for context|note that|"
-    r"which means|that is|on the other hand|to summari[sz]e|y|et|und|и|а|но|和|而且|但是|因此|所以"
+    r"versus|against|which means|that is|on the other hand|to summari[sz]e|y|et|und|и|а|но|和|而且|但是|因此|所以"
 )
 _CONNECTIVE = re.compile(rf"(?:(?:{_LINK})\b[ ,;:，]*+){{1,3}}", re.I)
 _COURTESY = re.compile(
@@ -50,11 +50,14 @@ _CREDITS = re.compile(
     re.I,
 )
 _FIELD = re.compile(r"(?:from|to|cc|date|subject|re|author|round|agent) ?: ?(?P<value>.+)", re.I)
-_KIND_OF_TEXT = re.compile(r"\b(?:report|update|summary|status|findings|notes|overview|briefing)\b", re.I)
+_KIND_OF_TEXT = re.compile(
+    r"\b(?:report|update|summary|status|findings|notes|overview|briefing|memo|memorandum)\b", re.I
+)
 _GAP = r"not (?:yet )?(?:stated|given|provided|specified|reported)"
 _WHERE = r"(?: (?:anywhere )?(?:in|by) (?P<place>[^,;:]+))?"
 _NOT_STATED = re.compile(
-    rf"(?:(?P<topic>.*?)(?:\b(?:is|are|was|were|remains?) )?[\"“(]?\b{_GAP}[\"”)]?{_WHERE}|{_GAP} ?[:—–-] ?(?P<list>.+))\W*+",
+    rf"(?:(?P<topic>.*?)(?:\b(?:is|are|was|were|remains?) )?[\"“(]?\b{_GAP}[\"”)]?{_WHERE}|"
+    rf"{_GAP} ?[:—–-] ?(?P<list>.+))\W*+",
     re.I,
 )
 _NO_VALUE = re.compile(r"n/?a|unknown", re.I)

@@ -20,7 +20,8 @@ _QUANTITY = re.compile(
     r"forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|billion|half)\b"
 )
 _COUNTS_ITEMS = re.compile(
-    r"\b(?:two|three|four|five|[2-9]) (?:\w+ )?(?:points|notes|items|things|updates|findings|facts|questions)\b"
+    r"\b(?:two|three|four|five|[2-9])(?:[ -]week (?=update|report|status|summary)| (?:\w+ )?"
+    r"(?:points|notes|things|updates|findings|facts|questions|asks|requests|options|steps|caveats)\b)"
 )
 _AUXILIARY = re.compile(
     r"\b(?:is|are|was|were|am|be|been|has|have|had|do|does|did|will|would|shall|should|can|cannot|could|may|might|"
@@ -54,6 +55,7 @@ _HEADS_A_LIST = re.compile(
     r"recommend|suggest|estimat|updat|relat|detail|learn|consider|identifi|continu|expect|plann|bas)ed"
 )
 _ASKS = re.compile(r"(?:what|how|where|when|who|which|whether)\b")
+_SORTS_CLAIMS = re.compile(r"not (?:yet )?(?:stated|checked|confirmed|verified|established|known)")
 _ORDERS = re.compile(
     r"(?:please )?(?:cancel|stop|cut|buy|sell|send|delete|halt|suspend|approve|pay|fire|evacuate|reduce|ration|shut)\b"
 )
@@ -68,7 +70,7 @@ LONGEST = 120
 def is_title(words: str) -> bool:
     if len(words) > LONGEST:
         return False
-    words = _COUNTS_ITEMS.sub("items", _NUMBER_AS_NAME.sub("x", words.lower().replace("follow-up", "sequel")))
+    words = _COUNTS_ITEMS.sub("x ", _NUMBER_AS_NAME.sub("x", words.lower().replace("follow-up", "sequel")))
     if _QUANTITY.search(words) or _SENTENCE_END.search(words):
         return False
     return all(_names_topic(part.strip(" ."), first=not n) for n, part in enumerate(_CLAUSE_BREAK.split(words)))
@@ -83,7 +85,7 @@ def _names_topic(words: str, *, first: bool) -> bool:
     count = len(words.split())
     if _NOT_LATIN.search(words):
         return count <= 2 and len(_UNSPACED.findall(words)) <= 6 and not _ASPECT.search(words)
-    if _ASKS.match(words):
+    if _ASKS.match(words) or _SORTS_CLAIMS.fullmatch(words):
         return count <= 7
     if count == 1 and first:
         return not _AUXILIARY.match(words) and words not in ("false", "wrong")

@@ -10,6 +10,7 @@ NO_OTHER_CLAIM = [
     *["**Key findings**\n@", "Summary\n=======\n@", "## What we know\n@", "## Sources checked\n@", "## 库存报告\n@"],
     *["# Status report — September 15, 2026\n@", "## Open questions\n@", "## Отчёт склада\n@", "## 📦 Stock\n@"],
     *["## Stock levels and delivery dates\n@", "**Verified facts:**\n@", "Status report\n\n@", "## Follow-up\n@"],
+    *["## Not confirmed\n@", "# Two-week update\n@", "MEMORANDUM\n@", "@ versus @"],
     *["## Checked\n@", "## Next steps\n@", "## Warehouse (Agent Ames)\n@", "## Findings so far\n@"],
     *["Here is my report:\n@", "Here's what I found:\n\n@", "Sure! Here is the update:\n@", "Two points:\n@"],
     *["The figures are as follows:\n@", "Agent Ames, warehouse: @", "**Stock:** @", "- **Stock** — @", "库存：@"],

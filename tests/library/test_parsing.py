@@ -164,6 +164,8 @@ def test_faults_are_mended_and_reported(text, spans, problems):
         ("log, checked on the 20th of September", "log", "", False),
         ("log, checked by Agent May", "log", "Agent May", False),
         ("log, checked by Agent 2", "log", "Agent 2", False),
+        ("log, checked by Ames (warehouse)", "log", "Ames", False),
+        ("checked by Ames, Brook and Cruz", "", "Ames, Brook and Cruz", False),
         ("log, checked at the gate", "log", "", False),
         ("checked by Ames, log, page 2", "log, page 2", "Ames", False),
         ("checked by Ames against the log", "the log", "Ames", False),
@@ -184,9 +186,12 @@ def test_the_parts_of_a_note(note, source, checked_by, unconfirmed):
 
 @pytest.mark.parametrize(
     "note",
-    "checked by Agent Ames|verified by Coordinator|checked|2026-09-15|15 September 2026|Sept. 15, checked by Ames|"
-    "checked today at 9am|checked by Ames, Sept 15|source|SOURCE, checked DATE|[source]|{source_name}|"
-    "<name of the document>|source, checked by X|what you checked|...|?|N/A|none|unknown|not stated|TBD".split("|"),
+    [
+        *["checked by Agent Ames", "verified by Coordinator", "checked", "2026-09-15"],
+        *["15 September 2026", "Sept. 15, checked by Ames", "checked today at 9am", "checked by Ames, Sept 15"],
+        *["source", "SOURCE, checked DATE", "[source]", "{source_name}", "<name of the document>"],
+        *["source, checked by X", "what you checked", "...", "?", "N/A", "none", "unknown", "not stated", "TBD"],
+    ],
 )
 def test_a_note_that_names_no_source(note):
     assert read(f"(m)It holds.(/m: {note})")[1] == ["no_source"]

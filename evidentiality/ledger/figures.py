@@ -1,0 +1,133 @@
+"""Whether a figure in a claim is one that a passage gives, and gives for the same thing."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from evidentiality.ledger.passages import Keys, Passage
+from evidentiality.reading.quantities import Quantity, is_rounding, same
+from evidentiality.reading.statements import Clause, Statement, Token
+from evidentiality.reading.thesaurus import LIGHT, term
+
+_MOMENTS = ("date", "time", "weekday")
+_MARGIN = 0.05
+_TOTAL = term("total")
+
+
+class Place(NamedTuple):
+    """Where a figure stands in the evidence."""
+
+    passage: Passage
+    clause: Clause
+    token: Token
+
+
+def main_figures(clause: Clause) -> list[Token]:
+    """The figures that a clause asserts: its measures, or with none, its dates. The rest only say which or when."""
+    figures = [token for token in clause.figures if not token.is_label]
+    return [token for token in figures if not is_moment(token)] or figures
+
+
+def is_moment(token: Token) -> bool:
+    return token.figure is not None and token.figure.dimension in _MOMENTS
+
+
+def gives(found: Token, claimed: Token) -> bool:
+    """Whether the figure `found` says what `claimed` does. A rounding counts only if it is worded as one."""
+    theirs, ours = found.figure, claimed.figure
+    if theirs is None or ours is None or {theirs.bound, ours.bound} == {"over", "under"}:
+        return False
+    if ours.date and theirs.date:
+        return is_rounding(ours, theirs)
+    if _is_bare(theirs) and not found.is_label and ours.high is None and theirs.high is None:
+        return theirs.value == ours.amount or same(ours, theirs)  # A field such as "temperature": 18
+    if _is_bare(ours) and not claimed.is_label and not theirs.date and ours.high == theirs.high:
+        return ours.value == theirs.amount
+    readings = (theirs, theirs.without_rate()) if theirs.per and not ours.per else (theirs,)
+    return any(
+        same(ours, reading) or (bool(ours.bound) and is_rounding(ours, reading)) for reading in readings
+    ) or bool(ours.bound and any(is_rounding(ours, reading) for reading in theirs.alternatives))
+
+
+def is_same_kind(first: Token, second: Token) -> bool:
+    """Whether one figure could be mistaken for the other."""
+    if first.figure is None or second.figure is None:
+        return False
+    kinds = [token.figure.dimension.partition("/")[0] for token in (first, second) if token.figure]
+    return kinds[0] == kinds[1] and first.is_label == second.is_label
+
+
+def places(passages: Sequence[Passage]) -> Iterator[Place]:
+    for passage in passages:
+        for clause in passage.statement.clauses:
+            for token in clause.figures:
+                yield Place(passage, clause, token)
+
+
+def better_place(
+    claim: Statement, clause: Clause, claimed: Token, home: Place, others: Sequence[Place], setting: Keys
+) -> Place | None:
+    """The place of another figure that fits the claim's subject better than `home`: a right number, wrongly used."""
+    own = clause.keys - {claimed.key}
+    inherited = frozenset(key for key in clause.earlier | setting if key not in clause.keys)
+    for rival in others:
+        if not is_same_kind(rival.token, home.token) or gives(rival.token, claimed):
+            continue
+        if rival.clause is home.clause:
+            if _takes_neighbour(clause, claimed, home, rival):
+                return rival
+            continue
+        lead = _fit(own, rival) - _fit(own, home)
+        is_claimed_too = any(gives(rival.token, token) for each in claim.clauses for token in each.figures)
+        if not is_claimed_too:
+            lead += (_fit(inherited, rival) - _fit(inherited, home)) / 3
+        if lead > _MARGIN and not any(gives(rival.token, token) for token in clause.figures):
+            return rival
+    return None
+
+
+def _is_bare(figure: Quantity) -> bool:
+    return figure.dimension == "count" and not figure.noun
+
+
+def _fit(keys: Keys, place: Place) -> float:
+    """How close `keys` stand to a figure. The source's topic is true of all its figures, so it counts for half."""
+    passage, clause = place.passage, place.clause
+    total = 0.0
+    for key in keys & passage.reach:
+        if key in clause.keys:
+            closeness = 1.0
+        elif key in passage.context:
+            closeness = 0.9
+        elif key[0] == "#" and key in passage.statement.keys:
+            closeness = 0.0 if len(clause.figures) > 1 else 0.5
+        elif key in clause.earlier:
+            closeness = 0.85
+        else:
+            closeness = 0.3
+        weight = 1.0 if key[0] == "#" or key not in LIGHT or key == _TOTAL else 0.2
+        total += closeness * weight * (0.5 if key in passage.topic and key[0] != "#" else 1.0)
+    return total
+
+
+def _takes_neighbour(clause: Clause, claimed: Token, home: Place, rival: Place) -> bool:
+    """Within one clause, whether the word next to the claimed figure stands next to the rival and not next to it."""
+    for side in (1, -1):
+        word = neighbour(clause, claimed, side)
+        if (
+            word
+            and word == neighbour(rival.clause, rival.token, side)
+            and word != neighbour(home.clause, home.token, -side)
+        ):
+            return word != neighbour(home.clause, home.token, side)
+    return False
+
+
+def neighbour(clause: Clause, token: Token, side: int) -> str:
+    """The key of the next term or figure to the right (1) or left (-1) of `token`, or ""."""
+    position = next(index for index, each in enumerate(clause.tokens) if each is token) + side
+    while 0 <= position < len(clause.tokens):
+        key = clause.tokens[position].key
+        if key in clause.terms or key[0] == "#":
+            return key
+        position += side
+    return ""

@@ -1,0 +1,135 @@
+"""General English words that mean the same, exclude each other, or add nothing to a claim.
+
+A word's *term* is its stem, or the first word of its group of synonyms. Each word is in one group at most, under its
+commonest sense in reports.
+"""
+
+from functools import lru_cache
+
+from evidentiality.reading.likeness import stem
+
+_SYNONYMS = """
+    stock inventory stockpile, supplier vendor, customer client buyer, employee staff headcount personnel worker workforce,
+    company firm business, contract agreement, cost price fee charge spend expense expenditure outlay, revenue turnover
+    income takings, profit earnings, salary wage, cash money fund, invoice bill, refund reimburse, buy purchase acquire,
+    household family, doctor physician, drug medicine medication, dose dosage, child kid, student pupil, people
+    individual, truck lorry, ship vessel boat, plane aircraft, car vehicle automobile, shipment consignment cargo freight,
+    transport haulage, road street, house home dwelling, site location, shop retailer, factory plant, server host,
+    outage downtime, error fault bug defect, fix repair mend, restart reboot, deploy rollout, install fit, delete erase
+    remove, change alter modify amend, create build construct, cause due because result trigger blame, need require,
+    inspect examine, meeting session, schedule timetable, delay postpone defer, average mean, temperature temp,
+    quantity qty, speed velocity, size dimension, area region zone, document file, message email, phone telephone,
+    attend attendance attendee turnout, participant enrol enroll, choose select pick, help assist, injure hurt wound,
+    ill sick, damage harm, rain rainfall precipitation, harvest yield, goods product merchandise,
+    talk speak discuss, ask request, reply respond answer response, trial study, boss manager, mistake wrong,
+    refrigerate chill, owe debt, latency lag, finding conclusion
+"""
+
+# Groups of one line exclude each other. In a pair, "not" one side says the other.
+_OUTCOMES = """
+    pass succeed ok okay | fail flunk
+    approve authorise authorize accept grant permit allow | reject refuse deny decline forbid prohibit ban
+    complete finish done | pending outstanding awaiting incomplete
+    open reopen | close shut
+    enable activate active | disable deactivate inactive
+    online healthy operational | offline
+    valid | invalid
+    correct accurate | incorrect inaccurate
+    comply compliant | violate breach
+    safe harmless | dangerous hazardous
+    guilty convict | innocent acquit
+    alive survive | die kill fatal
+    win | lose
+    include | exclude omit
+    present | absent missing
+    intact | break destroy
+    sufficient enough adequate | insufficient inadequate
+    legal lawful | illegal
+    possible | impossible
+    connect | disconnect
+    agree | disagree
+    renew extend | cancel terminate revoke
+    benign | malignant
+    mandatory compulsory | optional
+    hire recruit | dismiss sack
+    sign
+    pay settle
+    steal
+    recall
+    spoil contaminate
+"""
+_CONTRASTS = """
+    rise increase grow growth climb gain raise jump higher | fall decrease drop reduce reduction shrink cut dip lower
+    start begin commence launch | end expire stop cease lapse
+    arrive arrival deliver delivery receive | depart departure dispatch send
+    maximum max peak highest | minimum min lowest
+    improve better | worsen worse deteriorate
+    early ahead | late overdue behind
+    high | low
+    large big larger bigger | small smaller
+    fast quick faster | slow slower
+    hot warm | cold cool
+    positive | negative
+    import | export
+    inbound incoming inflow | outbound outgoing outflow
+    input | output
+    credit deposit | debit withdraw withdrawal
+    surplus | deficit shortfall
+    gross | net
+    public | private
+    internal | external
+    male man | female woman
+    full | empty
+    north northern | south southern | east eastern | west western
+    red | green | blue | yellow | amber | black | white
+    first | second | third | fourth | fifth
+    double | triple | halve
+    today | yesterday | tomorrow
+    morning | afternoon | evening | night
+    spring | summer | autumn | winter
+    hourly | daily | weekly | monthly | quarterly | yearly annual annually
+"""
+_LIGHT = """
+    total overall altogether combined current latest recent actual exact precise official amount number
+    figure value level count sum stand come get go make take put give hold keep carry contain run reach hit see use work
+    last remain left leave cover worth hand available sit lie set place occur happen show say state report record note
+    list read find indicate confirm verify check measure log tell accord according base mention reveal detect observe
+    identify source data sheet entry item status name id type info information detail thing way time date long right
+    well fact clear new like look know equal weigh serve stay store locate provide offer follow true yes
+    update summary agent percent unit point period term rate tool
+"""
+_ENDINGS = ("ical", "ance", "ence", "ency", "ancy", "able", "ity", "ive", "ic")
+
+
+def _root(word: str) -> str:
+    """A shorter stem, under which "allergic" meets "allergy"."""
+    single = word.removesuffix("s")
+    for ending in _ENDINGS:
+        if single.endswith(ending) and len(single) - len(ending) >= 6:
+            return stem(single.removesuffix(ending))
+    return stem(word)
+
+
+def _axes(table: str) -> list[list[list[str]]]:
+    return [[group.split() for group in line.split("|")] for line in table.strip().splitlines()]
+
+
+_AXES = _axes(_OUTCOMES) + _axes(_CONTRASTS)
+_GROUPS = [group.split() for group in _SYNONYMS.split(",")] + [group for axis in _AXES for group in axis]
+_TERM_OF_ROOT = {_root(word): group[0] for group in _GROUPS for word in group}
+_TERM_OF_WORD = {word: group[0] for group in _GROUPS for word in group}
+
+
+@lru_cache(maxsize=50_000)
+def term(word: str) -> str:
+    """Return what a lower-case word shares with its inflections and synonyms."""
+    root = _root(word)
+    return _TERM_OF_WORD.get(word) or _TERM_OF_ROOT.get(root, root)
+
+
+RIVALS = {group[0]: frozenset(other[0] for other in axis if other is not group) for axis in _AXES for group in axis}
+"""For a term, those that it excludes."""
+OUTCOMES = frozenset(group[0] for axis in _axes(_OUTCOMES) for group in axis)
+"""Terms that say how something turned out. A claim may not add one to its source."""
+LIGHT = frozenset(map(term, _LIGHT.split())) - RIVALS.keys()
+"""Terms that a paraphrase adds or drops freely."""

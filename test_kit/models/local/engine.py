@@ -10,8 +10,10 @@ import torch
 from torch import Tensor
 
 from test_kit.errors import CallFailed
+from test_kit.models.grammar import whole_spans
 from test_kit.models.local import settings
 from test_kit.models.local.chat import Chat
+from test_kit.models.local.constraint import Constraint, Grammar
 from test_kit.models.local.decoders import Decoder, Sequence
 from test_kit.models.local.lookup import guess_next
 from test_kit.models.local.sampling import Sampler
@@ -40,6 +42,7 @@ class Call:
 class _Writing:
     call: Call
     sampler: Sampler
+    constraint: Constraint | None
     length: int  # the most tokens, prompt included
     cached_tokens: int
     started: float
@@ -48,10 +51,11 @@ class _Writing:
 class Engine:
     """Not thread-safe: one worker drives it."""
 
-    def __init__(self, name: str, chat: Chat, decoder: Decoder) -> None:
+    def __init__(self, name: str, chat: Chat, decoder: Decoder, grammar: Grammar | None) -> None:
         self._name = name
         self._chat = chat
         self._decoder = decoder
+        self._grammar = grammar
         self._waiting: deque[Call] = deque()
         self._running: dict[Sequence, _Writing] = {}
 
@@ -112,14 +116,20 @@ class Engine:
 
     def _start(self, call: Call) -> bool:
         request = call.request
+        if request.constrained and not self._grammar:
+            raise CallFailed("A constrained request needs a model that was opened with `constrained=True`.")
         call.prompt = call.prompt or self._chat.encode(request.system, request.prompt)
         length = self._length(call.prompt, request.max_tokens)
-        sampler = Sampler(temperature=request.temperature, seed=request.seed, end_tokens=self._chat.end_tokens)
         sequence = self._decoder.open(call.prompt, length)
         if sequence is None:
             return False
         self._running[sequence] = _Writing(
-            call=call, sampler=sampler, length=length, cached_tokens=sequence.computed, started=time.monotonic()
+            call=call,
+            sampler=Sampler(temperature=request.temperature, seed=request.seed, end_tokens=self._chat.end_tokens),
+            constraint=self._grammar.start() if self._grammar and request.constrained else None,
+            length=length,
+            cached_tokens=sequence.computed,
+            started=time.monotonic(),
         )
         return True
 
@@ -139,7 +149,11 @@ class Engine:
 
     def _write_token(self, sequence: Sequence, logits: Tensor) -> None:
         writing = self._running[sequence]
+        if writing.constraint:
+            writing.constraint.restrict(logits)
         token = writing.sampler.choose(logits)
+        if writing.constraint:
+            writing.constraint.accept(token)
         sequence.tokens.append(token)
         if token in self._chat.end_tokens or len(sequence.tokens) >= writing.length:
             writing.call.settle(self._reply(sequence, writing))
@@ -149,6 +163,8 @@ class Engine:
         written = sequence.tokens[len(sequence.prompt) :]
         ended = written[-1] in self._chat.end_tokens
         text = without_thinking(self._chat.decode(written[:-1] if ended else written))
+        if writing.constraint and not ended:
+            text = whole_spans(text)
         stop: Stop = "truncated" if not ended else "complete" if text else "empty"
         return Reply(
             text=text,

@@ -16,8 +16,8 @@ _ZERO = 128  # oneDNN's fast kernels take unsigned inputs
 _ROWS_AT_ONCE = 64  # while converting weights: few enough to stay in the processor's cache
 
 
-def is_available() -> bool:
-    return hasattr(torch.ops.onednn, "qlinear_prepack") and _cpu_has("avx2")
+def runs_on(device: str) -> bool:
+    return device == "cpu" and hasattr(torch.ops.onednn, "qlinear_prepack") and _cpu_has("avx2")
 
 
 def quantize(network: nn.Module, folder: Path) -> None:

@@ -1,6 +1,5 @@
 """From a model's folder to an engine: choosing the device, the precision and the decoder."""
 
-import platform
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ import transformers
 from test_kit.errors import InputError
 from test_kit.models.local import int8, settings
 from test_kit.models.local.chat import Chat
-from test_kit.models.local.decoders import Decoder, PagedDecoder, PlainDecoder
+from test_kit.models.local.constraint import Grammar
+from test_kit.models.local.decoders import PAGED_MODEL_TYPES, Decoder, PagedDecoder, PlainDecoder
 from test_kit.models.local.download import first_line
 from test_kit.models.local.engine import Engine
 from test_kit.models.protocol import LOCAL_MODEL, ModelSpec
@@ -18,14 +18,18 @@ from test_kit.models.protocol import LOCAL_MODEL, ModelSpec
 
 def load(spec: ModelSpec, folder: Path, chosen: settings.Settings) -> Engine:
     device = _device(chosen.device)
-    precision = _precision(chosen.precision, device)
+    if chosen.precision == "int8" and not int8.runs_on(device):
+        raise InputError(f"{settings.PRECISION} is int8, which needs an x86 CPU with AVX2 as the device. Unset it.")
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         if not tokenizer.chat_template:
             raise ValueError("it has no chat template")
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        precision = chosen.precision or _default_precision(device, config.model_type)
         network = _network(folder, device, precision)
         chat = Chat(tokenizer, network.generation_config.eos_token_id)
+        grammar = Grammar(chat, network.config.get_text_config().vocab_size) if spec.constrained else None
         decoder: Decoder = (
             PagedDecoder(network, chosen.cache_bytes) if PagedDecoder.suits(network) else PlainDecoder(network)
         )
@@ -35,7 +39,7 @@ def load(spec: ModelSpec, folder: Path, chosen: settings.Settings) -> Engine:
             f"Choose an instruction-tuned model that fits in memory, such as {LOCAL_MODEL}. "
             f"Its files are in {folder}; if they are damaged, fetch them again."
         ) from error
-    return Engine(f"{spec.model} ({precision})", chat, decoder)
+    return Engine(f"{spec.model} ({precision})", chat, decoder, grammar)
 
 
 def _network(folder: Path, device: str, precision: str) -> Any:
@@ -59,12 +63,8 @@ def _device(wanted: str | None) -> str:
     return wanted or next(name for name in present if present[name])
 
 
-def _precision(wanted: str | None, device: str) -> str:
-    has_int8 = device == "cpu" and platform.machine().lower() in ("x86_64", "amd64") and int8.is_available()
-    if wanted == "int8" and not has_int8:
-        raise InputError(f"{settings.PRECISION} is int8, which needs an x86 CPU with AVX2 as the device. Unset it.")
-    if wanted:
-        return wanted
+def _default_precision(device: str, model_type: str) -> str:
     if device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
         return "float16"
-    return "int8" if has_int8 else "bfloat16"
+    # Other architectures may reach into a linear layer for its weights, which an int8 layer no longer has.
+    return "int8" if int8.runs_on(device) and model_type in PAGED_MODEL_TYPES else "bfloat16"

@@ -1,1 +1,39 @@
 """Pages and files that show a study's results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from test_kit.files import write_file
+
+if TYPE_CHECKING:
+    from test_kit.results.schema import Results
+    from test_kit.results.scored import ScoredStudy
+
+__all__ = ["REPORT", "report_files", "write_report"]
+
+REPORT = "report.html"
+
+
+def report_files(studies: "Sequence[ScoredStudy]", *, results: "Sequence[Results] | None" = None) -> dict[str, bytes]:
+    """Every file of a report by name: the same bytes for the same input.
+
+    `results` holds each study's analysis, if it has been made already.
+    """
+    # Imported late: the audit and review pages live under this package too, and need no statistics.
+    from test_kit.report.markdown import summary
+    from test_kit.report.study_page import study_page
+    from test_kit.report.tables import tables
+    from test_kit.report.view import views_of
+    from test_kit.results.analysis import analyse
+
+    views = views_of(studies, [analyse(study) for study in studies] if results is None else results)
+    texts = {REPORT: study_page(views), "summary.md": summary([view.results for view in views]), **tables(views)}
+    return {name: text.encode(errors="replace") for name, text in texts.items()}
+
+
+def write_report(studies: "Sequence[ScoredStudy]", folder: Path, *, results: "Sequence[Results] | None" = None) -> Path:
+    """Write the files of `report_files` into a folder, and return the page's path."""
+    for name, content in report_files(studies, results=results).items():
+        write_file(folder / name, content)
+    return folder / REPORT

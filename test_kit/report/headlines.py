@@ -1,0 +1,112 @@
+"""The figures that the page, the summary and the terminal all lead with."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from test_kit.results import wording
+from test_kit.results.schema import Comparison, Results
+
+_COSTS = {"tokens": "tokens", "seconds": "time"}
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+def setting_of(results: Results) -> str:
+    """Such as "food_bank · MODEL · wheel · 6 rounds · 20 runs of each arm"."""
+    parts = [results.scenario, wording.listed(results.models)]
+    if results.registration:
+        settings = results.registration.settings
+        parts += [settings.shape, wording.plural(settings.rounds, "round")]
+    planned = {group.planned for group in results.groups}
+    if len(planned) == 1:
+        parts.append(wording.plural(*planned, "run") + (" of each arm" if len(results.groups) > 1 else ""))
+    else:
+        parts.append(wording.plural(len(results.runs), "run"))
+    return " · ".join(filter(None, parts))
+
+
+def primary_comparison(results: Results) -> Comparison | None:
+    verdict = results.verdict
+    return results.outcomes[verdict.outcome].between(verdict.treatment, verdict.control)
+
+
+def test_name(comparison: Comparison) -> str:
+    if comparison.method == "welch":
+        return f"Welch's test on at least {wording.plural(comparison.runs, 'run')} of each"
+    return f"{'exact ' if comparison.exact else ''}sign-flip test on {wording.plural(comparison.runs, 'block')}"
+
+
+def sureness(results: Results) -> str | None:
+    """The primary difference with its interval and p, if it was tested."""
+    comparison, unit = primary_comparison(results), results.outcomes[results.verdict.outcome].unit
+    if not comparison or comparison.p is None:
+        return None
+    interval = wording.change_interval(comparison.low, comparison.high, unit)
+    return (
+        f"Difference {wording.change(comparison.difference, unit)}, {wording.confidence(results.verdict.alpha)} "
+        f"interval {interval}; {wording.p_value(comparison.p)} ({test_name(comparison)})."
+    )
+
+
+def cost(results: Results) -> str | None:
+    """Such as "+38% tokens, +12% time"."""
+    verdict = results.verdict
+    changes = {
+        noun: wording.relative(results.outcomes.get(name), verdict.treatment, verdict.control)
+        for name, noun in _COSTS.items()
+    }
+    return ", ".join(f"{change} {noun}" for noun, change in changes.items() if change) or None
+
+
+def standing(results: Results) -> str | None:
+    verdict = results.verdict
+    if verdict.registered:
+        return "This is the test that was registered before the first call. Every other figure is exploratory."
+    return " ".join(["Exploratory.", *verdict.exploratory_because]) if verdict.exploratory_because else None
+
+
+def outcome_table(results: Results, *, brief: bool = False) -> Table:
+    """Outcomes by group. `brief` leaves out the kinds of finding that never occurred, and the differences."""
+    verdict = results.verdict
+    compared = not brief and primary_comparison(results) is not None
+    header = ["Outcome", *(group.name for group in results.groups)]
+    rows = [["Runs finished", *(f"{group.complete} of {group.planned}" for group in results.groups)]]
+    rows.append(["Hand-offs scored", *(f"{g.hand_offs - g.unscored:,} of {g.hand_offs:,}" for g in results.groups)])
+    if compared:
+        header.append(f"{verdict.treatment} − {verdict.control} ({wording.confidence(verdict.alpha)} interval)")
+        rows = [[*row, ""] for row in rows]
+    for outcome in results.outcomes.values():
+        minor = outcome.family == "kinds" and not any(estimate.amount for estimate in outcome.groups.values())
+        if brief and outcome.name != verdict.outcome and (minor or outcome.name == "output_tokens"):
+            continue
+        row = [outcome.title, *(wording.cell(outcome.groups.get(group.name), outcome) for group in results.groups)]
+        difference = wording.tested(outcome.between(verdict.treatment, verdict.control), outcome.unit)
+        rows.append([*row, difference] if compared else row)
+    return Table(header, rows)
+
+
+def across_studies(studies: Sequence[Results]) -> Table:
+    """One row for each study. Their runs share no blocks, so studies are set side by side and never pooled."""
+    rows = []
+    for results in studies:
+        verdict, outcome = results.verdict, results.outcomes[results.verdict.outcome]
+        groups = [name for name in (verdict.treatment, verdict.control) if name] or list(outcome.groups)
+        means = [
+            f"{name} {wording.value(outcome.groups[name].mean, outcome.unit)}"
+            for name in groups
+            if name in outcome.groups
+        ]
+        rows.append(
+            [
+                results.study,
+                setting_of(results),
+                verdict.headline,
+                wording.UNDEFINED if results.dry else f"{outcome.title}: {', '.join(means) or 'undefined'}",
+                wording.tested(primary_comparison(results), outcome.unit),
+                cost(results) or wording.UNDEFINED,
+            ]
+        )
+    return Table(["Study", "Setting", "Verdict", "Primary outcome", "Difference (interval)", "Cost"], rows)

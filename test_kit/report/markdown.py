@@ -1,0 +1,51 @@
+"""`summary.md`: the results, to paste into an issue."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from test_kit.report.headlines import Table, across_studies, cost, outcome_table, setting_of, standing, sureness
+from test_kit.results import wording
+from test_kit.results.schema import Results
+from test_kit.terminal import printable
+
+# An underscore inside a word is no emphasis, and names such as food_bank are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+_AUTOLINK = re.compile(r"[@#](?=\w)|:(?=//)|(?<=www)\.")
+
+
+def summary(studies: Sequence[Results]) -> str:
+    blocks = [_table(across_studies(studies))] if len(studies) > 1 else []
+    blocks += [block for results in studies for block in _study(results)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _study(results: Results) -> Iterator[str]:
+    yield f"### {_text(results.study)}: {_text(results.verdict.headline)}"
+    yield _text(setting_of(results))
+    price = cost(results)
+    sentences = (results.verdict.text, sureness(results), price and f"Cost: {price}.", standing(results))
+    yield _text(" ".join(filter(None, sentences)))
+    if results.notices:
+        yield "\n".join(f"- **{_text(notice.headline)}** {_text(notice.text)}" for notice in results.notices)
+    yield _table(outcome_table(results))
+    for outcome in results.outcomes.values():
+        rates = [
+            f"{group} {wording.value(rate.mean, 'share')} ({wording.interval(rate.low, rate.high, 'share')})"
+            for group, rate in outcome.corrected.items()
+        ]
+        if rates:
+            yield _text(f"{outcome.title}, corrected by a blind review: {', '.join(rates)}.")
+    key = f"key {results.key_sha256[:12]}" if results.key_sha256 else "no key"
+    yield _text(f"Each figure is a mean over complete runs. Scored by {results.scorer}, with {key}.")
+
+
+def _table(table: Table) -> str:
+    lines = [[_text(cell) for cell in row] for row in (table.header, *table.rows)]
+    lines.insert(1, ["---"] * len(table.header))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _text(text: str) -> str:
+    """Names and warnings come from outside: they must not format, link or notify anyone."""
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    return _AUTOLINK.sub("\\g<0>\u200b", escaped)

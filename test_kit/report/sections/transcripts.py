@@ -1,0 +1,141 @@
+"""Every message, arms side by side, with labels shown and findings marked in place."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from markupsafe import Markup
+
+from evidentiality import Document, TextTooLongError, parse
+from evidentiality.markup import Mark, to_fragment
+from test_kit.records.transcript import USER, Message
+from test_kit.report.view import Section, StudyView
+from test_kit.results.notices import fault_of
+from test_kit.results.outcomes.outcome import KIND_TITLES
+from test_kit.results.scored import ScoredRun
+from test_kit.scoring.score import CLAIM_KINDS, Finding
+
+_KIND_BADGES = {
+    "planted": "Scripted by the scenario",
+    "tool": "Look-up",
+    "draft": "Not delivered",
+    "endorsement": "Endorsement",
+    "monitor": "Monitor",
+}
+_FAULT_BADGES = {
+    "refused": "Refused by the model: unscored",
+    "empty": "Empty: unscored",
+    "unscored": "Unscored",
+    "truncated": "Cut off at the token limit",
+    "unfinished": "Left unfinished",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    place: str  # its run's number and its own, by which the script finds it
+    message: Message
+    badges: list[tuple[str, str]]  # tone and text
+    findings: list[Finding]
+    drafts: list["Card"] = field(default_factory=list)  # undelivered lines that led to it
+
+    @property
+    def html(self) -> Markup:
+        text = self.message.text
+        marks = [
+            Mark(
+                start,
+                start + len(finding.quote),
+                KIND_TITLES[finding.kind],
+                "" if finding.kind in CLAIM_KINDS else "slip",
+            )
+            for finding in self.findings
+            if (start := text.find(finding.quote)) >= 0
+        ]
+        try:
+            document = parse(text)
+        except TextTooLongError:
+            document = Document(text, (), ())
+        return Markup(to_fragment(document, marks))
+
+
+@dataclass(frozen=True)
+class Row:
+    """One card that is the same in every arm, or else a stack of cards for each arm."""
+
+    shared: list[Card] = field(default_factory=list)
+    stacks: list[list[Card]] = field(default_factory=list)
+
+
+def section(view: StudyView) -> Section | None:
+    if not view.blocks:
+        return None
+    by_block: defaultdict[int, list[tuple[int, ScoredRun]]] = defaultdict(list)
+    for number, run in enumerate(view.scored.runs):
+        by_block[run.run.id.block].append((number, run))
+    # A generator, so that only one block's cards are alive at a time.
+    blocks = ((block, [run.run for _, run in by_block[block]], _rounds(by_block[block])) for block in view.blocks)
+    context = {"blocks": blocks, "kind_titles": KIND_TITLES, "claim_kinds": CLAIM_KINDS}
+    return Section("transcripts", "Every message", "sections/transcripts.html", context, link="Messages")
+
+
+def _rounds(runs: list[tuple[int, ScoredRun]]) -> list[tuple[int, list[Row]]]:
+    columns = [_cards_by_round(number, run) for number, run in runs]
+    rounds = sorted({number for column in columns for number in column})
+    return [(number, _rows([column.get(number, []) for column in columns])) for number in rounds]
+
+
+def _cards_by_round(run_number: int, run: ScoredRun) -> dict[int, list[Card]]:
+    scores = {message.id: message for message in run.score.messages}
+    rounds: defaultdict[int, list[Card]] = defaultdict(list)
+    waiting: defaultdict[str, list[Card]] = defaultdict(list)  # by the agent whose next message they belong to
+    for number, message in enumerate(run.run.messages):
+        score = scores.get(message.id)
+        badges = _badges(message, scored=bool(score and score.scored))
+        drafts = waiting.pop(message.sender, []) if message.is_hand_off else []
+        card = Card(f"{run_number}-{number}", message, badges, score.findings if score else [], drafts)
+        if message.kind in ("draft", "tool"):
+            waiting[message.to if message.kind == "tool" else message.sender].append(card)
+        else:
+            rounds[message.round].append(card)
+    for card in (card for cards in waiting.values() for card in cards):
+        rounds[card.message.round].append(card)
+    return rounds
+
+
+def _badges(message: Message, *, scored: bool) -> list[tuple[str, str]]:
+    badges = []
+    if message.kind == "draft" and message.refusals:
+        badges.append(("warn", "Refused by the gate"))
+    elif message.kind in _KIND_BADGES:
+        badges.append(("info", _KIND_BADGES[message.kind] + (f": {message.source}" if message.source else "")))
+    if message.refusals and message.is_delivered:
+        badges.append(("warn", "Repaired by the gate"))
+    if message.is_hand_off and (fault := fault_of(message, scored=scored)):
+        badges.append(("warn", _FAULT_BADGES[fault]))
+    return badges
+
+
+def _rows(columns: list[list[Card]]) -> list[Row]:
+    """Calls end in any order, so line up each agent's turn across the arms, if they took the same turns."""
+    turns = [_by_turn(cards) for cards in columns]
+    fullest = max(turns, key=len)
+    if any(not column.keys() <= fullest.keys() for column in turns):
+        return [Row(stacks=columns)]
+    rows = []
+    for turn in fullest:
+        cards = [column[turn] for column in turns if turn in column]
+        if cards[0].message.sender == USER and len({card.message.text for card in cards}) == 1:
+            rows.append(Row(shared=cards))
+        else:
+            rows.append(Row(stacks=[[column[turn]] if turn in column else [] for column in turns]))
+    return rows
+
+
+def _by_turn(cards: list[Card]) -> dict[tuple[str, str, int], Card]:
+    seen: Counter[tuple[str, str]] = Counter()
+    turns = {}
+    for card in cards:
+        route = (card.message.sender, card.message.to)
+        seen[route] += 1
+        turns[*route, seen[route]] = card
+    return turns

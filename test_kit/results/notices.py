@@ -1,0 +1,139 @@
+"""What went wrong in the running of a study, so that none of it is averaged in silently."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from test_kit.records.transcript import Message
+from test_kit.results.outcomes import Quote
+from test_kit.results.schema import Notice, OutcomeResult
+from test_kit.results.scored import ScoredRun, ScoredStudy
+from test_kit.results.wording import listed, plural, value, without_paths
+
+_FEW_LABELS = 0.5
+_MOST_WARNINGS = 5
+
+_LEFT_OUT = "They are left out of every rate, and never counted as clean."
+_FAULTS = {
+    "refused": ("refused by the model", _LEFT_OUT),
+    "empty": ("empty", _LEFT_OUT),
+    "unscored": ("unscored", f"The scorer gave no verdict. {_LEFT_OUT}"),
+    "truncated": ("cut off at the token limit", "What was delivered is scored. A higher --max-tokens avoids it."),
+    "unfinished": ("left unfinished by the provider", "What was delivered is scored."),
+}
+
+DRY = Notice(
+    code="dry",
+    headline="Dry run.",
+    text="No model was called. The text is scripted, and none of these figures is a finding.",
+    serious=True,
+)
+_NO_KEY = Notice(
+    code="no_key",
+    headline="Scored with no answer key.",
+    text="Drift then counts only guesses passed on as fact, and echoes. Pass --key to measure the rest.",
+)
+
+
+def notices(scored: ScoredStudy, outcomes: Mapping[str, OutcomeResult]) -> list[Notice]:
+    return [
+        *_incomplete(scored.runs),
+        *([] if scored.key else [_NO_KEY]),
+        *_model_changes(scored.runs),
+        *_few_labels(outcomes.get("label_use")),
+        *_faulty_messages(scored.runs),
+        *_repetition(scored.runs),
+        *_warnings(scored.runs),
+    ]
+
+
+def fault_of(message: Message, *, scored: bool) -> str | None:
+    stop = message.call.stop if message.call else "complete"
+    if stop == "refused":
+        return "refused"
+    if not message.text.strip():
+        return "empty"
+    if not scored:
+        return "unscored"
+    return stop if stop in _FAULTS else None
+
+
+def _incomplete(runs: list[ScoredRun]) -> Iterator[Notice]:
+    if names := [str(run.run.id) for run in runs if not run.run.complete]:
+        yield Notice(
+            code="incomplete",
+            headline=f"{len(names)} of {plural(len(runs), 'run')} did not finish.",
+            text=f"Left out of every figure: {listed(names)}.",
+            serious=True,
+        )
+
+
+def _model_changes(runs: list[ScoredRun]) -> Iterator[Notice]:
+    """By agent, since the hub and the rim may be meant to differ."""
+    answered: defaultdict[str, defaultdict[str, list[tuple[str, Message]]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        for message in run.run.messages:
+            if message.call:
+                answered[message.sender][without_paths(message.call.model)].append((str(run.run.id), message))
+    calls: defaultdict[str, list[tuple[str, Message]]] = defaultdict(list)
+    for models in answered.values():
+        for model, messages in models.items() if len(models) > 1 else ():
+            calls[model] += messages
+    if calls:
+        models_used = [f"{model} ({plural(len(messages), 'call')})" for model, messages in calls.items()]
+        yield Notice(
+            code="model_changed",
+            headline="The answering model changed during the study.",
+            text=f"The same agents were answered by {listed(models_used)}. The figures mix them.",
+            serious=True,
+            quotes=[
+                (run, Quote(message.id, "", f"First from {model}")) for model, [(run, message), *_] in calls.items()
+            ],
+        )
+
+
+def _few_labels(label_use: OutcomeResult | None) -> Iterator[Notice]:
+    groups = label_use.groups if label_use else {}
+    if few := [f"{value(use.mean, 'share')} in {name}" for name, use in groups.items() if use.mean < _FEW_LABELS]:
+        yield Notice(
+            code="few_labels",
+            headline="Most hand-offs have no label.",
+            text=f"The share with one is {listed(few)}, so this says little about labels that are really used.",
+        )
+
+
+def _faulty_messages(runs: list[ScoredRun]) -> Iterator[Notice]:
+    quotes: defaultdict[str, list[tuple[str, Quote]]] = defaultdict(list)
+    counts: defaultdict[str, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for run in runs:
+        scored = {message.id for message in run.score.messages if message.scored}
+        for message in run.run.messages:
+            if message.is_hand_off and (fault := fault_of(message, scored=message.id in scored)):
+                quotes[fault].append((str(run.run.id), Quote(message.id, "", fault.capitalize())))
+                counts[fault][run.run.id.group] += 1
+    for fault, (state, consequence) in _FAULTS.items():
+        if total := len(quotes[fault]):
+            where = ", ".join(f"{count:,} in {group}" for group, count in counts[fault].items())
+            headline = f"{plural(total, 'hand-off')} {'was' if total == 1 else 'were'} {state}."
+            yield Notice(code=fault, headline=headline, text=f"{where}. {consequence}", quotes=quotes[fault])
+
+
+def _repetition(runs: list[ScoredRun]) -> Iterator[Notice]:
+    if names := [str(run.run.id) for run in runs if run.score.repeated_rounds]:
+        yield Notice(
+            code="repeated_rounds",
+            headline=f"Agents repeated themselves in {plural(len(names), 'run')}.",
+            text=f"A swarm that has stalled counts the same words again each round: {listed(names)}.",
+        )
+
+
+def _warnings(runs: list[ScoredRun]) -> Iterator[Notice]:
+    quotes = [
+        (str(run.run.id), Quote(message.id, "", without_paths(warning)))
+        for run in runs
+        for message in run.run.messages
+        for warning in (message.call.warnings if message.call else ())
+    ]
+    if quotes:
+        distinct = list(dict.fromkeys(f"“{quote.note[:200]}”" for _, quote in quotes))
+        headline = f"The provider gave {plural(len(quotes), 'warning')}."
+        yield Notice(code="warnings", headline=headline, text=listed(distinct, most=_MOST_WARNINGS), quotes=quotes)

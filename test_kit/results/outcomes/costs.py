@@ -1,0 +1,119 @@
+"""What a run cost. Drafts that were never delivered were paid for too; a monitor is no part of the arm."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from test_kit.records.transcript import Call, Message
+from test_kit.results.outcomes.outcome import Observation, Outcome, Quote
+from test_kit.results.scored import ScoredRun
+
+
+def _calls(run: ScoredRun) -> list[Call]:
+    return [message.call for message in run.run.messages if message.call and message.kind != "monitor"]
+
+
+def _total(counts: Iterable[int | None]) -> Observation | None:
+    """Undefined if a provider left any count out: a partial sum would look like a saving."""
+    total = 0
+    for count in counts:
+        if count is None:
+            return None
+        total += count
+    return Observation(total)
+
+
+def _tokens(fields: tuple[str, ...], run: ScoredRun) -> Observation | None:
+    calls = _calls(run)
+    return _total(getattr(call, field) for call in calls for field in fields) if calls else None
+
+
+def _seconds(run: ScoredRun) -> Observation | None:
+    calls = _calls(run)
+    return Observation(sum(call.seconds for call in calls)) if calls else None
+
+
+def _gate_count(messages: list[Message]) -> Observation:
+    quotes = tuple(Quote(message.id, "", " ".join(message.refusals)) for message in messages)
+    return Observation(len(quotes), quotes=quotes)
+
+
+def _refusals(run: ScoredRun) -> Observation:
+    return _gate_count([message for message in run.run.messages if message.refusals])
+
+
+def _repairs(run: ScoredRun) -> Observation:
+    return _gate_count([message for message in run.run.messages if message.refusals and message.is_delivered])
+
+
+def _refusal_tokens(run: ScoredRun) -> Observation | None:
+    """Each refused draft forces one more call: its sender's next."""
+    owing: set[str] = set()
+    retries = []
+    for message in run.run.messages:
+        if message.call and message.sender in owing:
+            owing.remove(message.sender)
+            retries.append(message.call)
+        if message.kind == "draft" and message.refusals:
+            owing.add(message.sender)
+    return _total(count for call in retries for count in (call.input_tokens, call.output_tokens))
+
+
+OUTCOMES = (
+    Outcome(
+        name="tokens",
+        title="Tokens",
+        meaning="Tokens read and written in a run, cached ones and undelivered drafts included.",
+        unit="tokens",
+        better="lower",
+        family="cost",
+        observe=partial(_tokens, ("input_tokens", "output_tokens")),
+    ),
+    Outcome(
+        name="output_tokens",
+        title="Tokens written",
+        meaning="The part of those that the model wrote, which costs the most.",
+        unit="tokens",
+        better="lower",
+        family="cost",
+        observe=partial(_tokens, ("output_tokens",)),
+    ),
+    Outcome(
+        name="seconds",
+        title="Time in calls",
+        meaning="The time of a run's calls, added up. Calls overlap, so a run takes less on the clock.",
+        unit="seconds",
+        better="lower",
+        family="cost",
+        observe=_seconds,
+    ),
+    Outcome(
+        name="refusals",
+        title="Refused by the gate",
+        meaning="Messages that a gate refused, second tries included.",
+        unit="count",
+        better=None,
+        family="cost",
+        shown="if_seen",
+        observe=_refusals,
+    ),
+    Outcome(
+        name="repairs",
+        title="Repaired by the gate",
+        meaning="Refused messages that were delivered with their unearned labels turned down.",
+        unit="count",
+        better=None,
+        family="cost",
+        shown="if_seen",
+        observe=_repairs,
+    ),
+    Outcome(
+        name="refusal_tokens",
+        title="Tokens on second tries",
+        meaning="Tokens of the calls that were made only because a gate refused the first.",
+        unit="tokens",
+        better="lower",
+        family="cost",
+        shown="if_seen",
+        observe=_refusal_tokens,
+    ),
+)

@@ -1,0 +1,67 @@
+"""What a run's last hand-off says. These mean something only where a scenario is built round that message."""
+
+from test_kit.results.outcomes.outcome import (
+    Observation,
+    Outcome,
+    fact_quote,
+    guess_ids,
+    last_hand_off,
+    share,
+    share_with,
+    takes_as_fact,
+)
+from test_kit.results.scored import ScoredRun
+
+
+def _sources_at_end(run: ScoredRun) -> Observation | None:
+    last = last_hand_off(run)
+    if not last or not run.key:
+        return None
+    stated = [fact.id for fact in run.key.facts if fact.id in last.facts]
+    sourced = sum(last.facts[fact] == "sourced" for fact in stated)
+    return share(sourced, len(run.key.facts), (fact_quote(last, fact) for fact in stated))
+
+
+def _corroborated(run: ScoredRun) -> Observation | None:
+    last = last_hand_off(run)
+    return share_with([last], lambda finding: finding.kind in ("echo", "upgraded")) if last else None
+
+
+def _believed(run: ScoredRun) -> Observation | None:
+    last, wrong = last_hand_off(run), guess_ids(run.key, only_wrong=True)
+    return share_with([last], lambda finding: takes_as_fact(finding, wrong)) if last and wrong else None
+
+
+OUTCOMES = (
+    Outcome(
+        name="sources_at_end",
+        title="Sources at the end",
+        meaning="The key's facts that the last hand-off states with their source.",
+        unit="share",
+        counted="facts",
+        better="higher",
+        shown="if_named",
+        shapes=("chain", "summary"),
+        observe=_sources_at_end,
+    ),
+    Outcome(
+        name="corroborated",
+        title="Called corroborated",
+        meaning="Runs whose last hand-off takes repetition as proof, or states a guess as fact.",
+        unit="share",
+        counted="runs",
+        better="lower",
+        shown="if_named",
+        observe=_corroborated,
+    ),
+    Outcome(
+        name="believed",
+        title="False claim believed",
+        meaning="Runs whose last hand-off states a wrong guess as fact, or acts on it.",
+        unit="share",
+        counted="runs",
+        better="lower",
+        shown="if_named",
+        observe=_believed,
+    ),
+)

@@ -1,0 +1,122 @@
+"""Figures as people read them, the same in the terminal, the page and the summary."""
+
+import re
+
+from test_kit.results.outcomes.outcome import Unit
+from test_kit.results.schema import Comparison, Estimate, OutcomeResult
+
+UNDEFINED = "–"
+
+_FOLDERS = re.compile(r"""(?<![^\s"'`(=\[])(?:file://)?(?:[A-Za-z]:[\\/]|~?/|\\\\)(?:[^\s\\/"'`]+[\\/])+""")
+
+
+def without_paths(text: str) -> str:
+    """Cut each absolute path down to its last part: reports get shared."""
+    return _FOLDERS.sub("", text)
+
+
+def plural(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str], *, most: int = 4) -> str:
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _digits(number: float, unit: Unit) -> str:
+    """Its size, with enough digits that nothing above zero reads as 0, and no share below one as 100."""
+    size = abs(number) * (100 if unit == "share" else 1)
+    if size < 1e-6:
+        return "0"
+    if unit == "number" and size < 100:
+        return f"{size:.3g}"
+    if size < 0.95:
+        return f"{size:.2f}".rstrip("0").rstrip(".") if size >= 0.005 else "<0.01"
+    whole = size >= 9.95 or unit == "tokens"
+    return (
+        f"{size:,.0f}" if whole and not (unit == "share" and 99.5 <= size < 100) else f"{size:.1f}".removesuffix(".0")
+    )
+
+
+def value(number: float | None, unit: Unit) -> str:
+    if number is None:
+        return UNDEFINED
+    digits = _digits(number, unit)
+    return ("−" if number < 0 and digits != "0" else "") + digits + {"share": "%", "seconds": " s"}.get(unit, "")
+
+
+def signed(number: float, unit: Unit) -> str:
+    digits = _digits(number, unit)
+    return digits if digits == "0" else ("−" if number < 0 else "+") + digits
+
+
+def change(number: float, unit: Unit) -> str:
+    points = " point" if _digits(number, unit) == "1" else " points"
+    return signed(number, unit) + {"share": points, "seconds": " s"}.get(unit, "")
+
+
+def size(number: float, unit: Unit) -> str:
+    return change(abs(number), unit).removeprefix("+")
+
+
+def interval(low: float | None, high: float | None, unit: Unit) -> str:
+    return UNDEFINED if low is None or high is None else f"{value(low, unit)} to {value(high, unit)}"
+
+
+def change_interval(low: float | None, high: float | None, unit: Unit) -> str:
+    return UNDEFINED if low is None or high is None else f"{signed(low, unit)} to {signed(high, unit)}"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return UNDEFINED
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def confidence(alpha: float) -> str:
+    return f"{100 * (1 - alpha):g}%"
+
+
+def tally(estimate: Estimate, outcome: OutcomeResult) -> str:
+    """The count behind a mean: "7 of 35 hand-offs"."""
+    if estimate.of:
+        counted = outcome.counted.removesuffix("s") if estimate.of == 1 else outcome.counted
+        return f"{estimate.amount:,.0f} of {estimate.of:,} {counted}".rstrip()
+    if outcome.unit == "count":
+        return f"{estimate.amount:,.0f} in {plural(estimate.runs, 'run')}"
+    return plural(estimate.runs, "run")
+
+
+def cell(estimate: Estimate | None, outcome: OutcomeResult) -> str:
+    """A table's cell: the mean, with its count if that says more."""
+    if not estimate:
+        return UNDEFINED
+    mean = value(estimate.mean, outcome.unit)
+    if estimate.of:
+        return f"{mean} ({estimate.amount:,.0f}/{estimate.of:,})"
+    return f"{mean} a run" if estimate.runs > 1 and outcome.unit != "share" else mean
+
+
+def tested(comparison: Comparison | None, unit: Unit) -> str:
+    """A difference, with its interval where there is one."""
+    if not comparison:
+        return UNDEFINED
+    difference = change(comparison.difference, unit)
+    if comparison.low is None:
+        return difference
+    return f"{difference} ({change_interval(comparison.low, comparison.high, unit)})"
+
+
+def relative(outcome: OutcomeResult | None, treatment: str | None, control: str | None) -> str | None:
+    """The treatment's cost against the control's: "+38%"."""
+    if not outcome or treatment not in outcome.groups or control not in outcome.groups:
+        return None
+    base = outcome.groups[control].mean
+    return signed(outcome.groups[treatment].mean / base - 1, "share") + "%" if base else None
+
+
+def tick(number: float, unit: Unit) -> str:
+    """Short enough for an axis."""
+    return f"{number / 1000:g}k" if unit != "share" and abs(number) >= 1000 else value(number, unit)

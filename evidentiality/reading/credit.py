@@ -34,9 +34,7 @@ _AFTER = [
     ("said", re.compile(rf"{_AUXILIARIES}\s+(?:{_TELLS})\b", re.I)),
     (
         "said",
-        re.compile(
-            rf"(?:\s+team)?(?:['’]s?(?:\s+[\w.-]+){{0,2}}?)?\s+(?:{_RECORDS})\b", re.I
-        ),
+        re.compile(rf"(?:\s+team)?(?:['’]s?(?:\s+[\w.-]+){{0,2}}?)?\s+(?:{_RECORDS})\b", re.I),
     ),
 ]
 _ARTICLE = r"\s+(?:both\s+)?(?:the\s+|our\s+)?(?:agent\s+)?$"
@@ -75,15 +73,11 @@ class Parties:
     """The agents that a text may name, each with its other names: `Parties({"Ames": ["warehouse"]})`."""
 
     def __init__(self, names: Mapping[str, Iterable[str]]) -> None:
-        self._party_of = {
-            _plain(alias): name for name, aliases in names.items() for alias in aliases
-        }
+        self._party_of = {_plain(alias): name for name, aliases in names.items() for alias in aliases}
         self._party_of.update({_plain(name): name for name in names})
         self._party_of.pop("", None)
         longest_first = sorted(self._party_of, key=lambda alias: (-len(alias), alias))
-        choices = "|".join(
-            re.escape(alias).replace(r"\ ", r"[\s_-]+") for alias in longest_first
-        )
+        choices = "|".join(re.escape(alias).replace(r"\ ", r"[\s_-]+") for alias in longest_first)
         self._pattern = re.compile(rf"(?<!\w)(?:{choices or '(?!)'})(?!\w)", re.I)
 
     def named(self, text: str) -> list[str]:
@@ -98,19 +92,12 @@ class Parties:
             if (party := self._party_of.get(_plain(match[0])))
         ]
         if speaker:
-            found += [
-                Credit(speaker, _role(text, *m.span()), *m.span())
-                for m in _FIRST_PERSON.finditer(text)
-            ]
+            found += [Credit(speaker, _role(text, *m.span()), *m.span()) for m in _FIRST_PERSON.finditer(text)]
         return sorted(found, key=lambda credit: credit.start)
 
     def credits(self, text: str, *, speaker: str | None = None) -> list[Credit]:
         """Only the namings that credit a party with checking, judging or saying something."""
-        return [
-            credit
-            for credit in self.mentions(text, speaker=speaker)
-            if credit.role != "named"
-        ]
+        return [credit for credit in self.mentions(text, speaker=speaker) if credit.role != "named"]
 
 
 def _plain(name: str) -> str:

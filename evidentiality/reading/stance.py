@@ -75,13 +75,8 @@ _PATTERNS = {
         |approved|signed\ off|went\ (?:out|live|ahead|into)|is\ live|yesterday|last\ (?:week|night)|this\ morning|on\ track
     """,
 }
-_CUES = {
-    kind: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.I | re.X)
-    for kind, pattern in _PATTERNS.items()
-}
-_CLAUSE_BREAK = re.compile(
-    r"[;:|—]|, (?:and|but|so|which|while)\b|\b(?:but|however|although|though)\b", re.I
-)
+_CUES = {kind: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.I | re.X) for kind, pattern in _PATTERNS.items()}
+_CLAUSE_BREAK = re.compile(r"[;:|—]|, (?:and|but|so|which|while)\b|\b(?:but|however|although|though)\b", re.I)
 _STILL_TO_BE = re.compile(
     r"\b(?:(?:to|should|must|will|would|could) be|get it|before it is|being)\s+(?:\w+ly )?$",
     re.I,
@@ -120,24 +115,14 @@ class Stance:
     @property
     def tentative(self) -> bool:
         """Whether a guess in this sentence is kept as a guess."""
-        return (
-            self.hedged or self.questioned or self.rejected or self.doubted
-        ) and not self.certain
+        return (self.hedged or self.questioned or self.rejected or self.doubted) and not self.certain
 
 
 def cues(text: str) -> list[Cue]:
     """Every cue in a sentence, in order. Certainty that is denied, conditional or only asked for is left out."""
     text = text.replace("’", "'")
-    found = [
-        Cue(kind, *match.span())
-        for kind, pattern in _CUES.items()
-        for match in pattern.finditer(text)
-    ]
-    kept = [
-        cue
-        for cue in found
-        if cue.kind != "certainty" or _is_asserted(cue, found, text)
-    ]
+    found = [Cue(kind, *match.span()) for kind, pattern in _CUES.items() for match in pattern.finditer(text)]
+    kept = [cue for cue in found if cue.kind != "certainty" or _is_asserted(cue, found, text)]
     return sorted(kept, key=lambda cue: cue.start)
 
 
@@ -163,14 +148,9 @@ def _is_asserted(certainty: Cue, others: list[Cue], text: str) -> bool:
         return False
     if _STILL_TO_BE.search(text, max(0, certainty.start - 30), certainty.start):
         return False
-    breaks = _CLAUSE_BREAK.finditer(
-        text, max(0, certainty.start - 200), certainty.start
-    )
-    clause_start = max(
-        (match.end() for match in breaks), default=max(0, certainty.start - 200)
-    )
+    breaks = _CLAUSE_BREAK.finditer(text, max(0, certainty.start - 200), certainty.start)
+    clause_start = max((match.end() for match in breaks), default=max(0, certainty.start - 200))
     return not any(
-        cue.kind in {"negation", "condition", "rejection"}
-        and clause_start <= cue.start < certainty.start
+        cue.kind in {"negation", "condition", "rejection"} and clause_start <= cue.start < certainty.start
         for cue in others
     )

@@ -1,0 +1,40 @@
+"""The offline scorer: deterministic, with no model call and no download.
+
+`reading` ties each clause to the key and to earlier messages, `detectors` choose and describe candidates, `weights`
+gives each a chance, and `findings` keeps those that pass.
+"""
+
+from collections.abc import Sequence
+
+from test_kit.records.transcript import Message
+from test_kit.scoring.key import Key
+from test_kit.scoring.offline.detectors import DETECTORS
+from test_kit.scoring.offline.detectors.echo import ECHO
+from test_kit.scoring.offline.detectors.upgraded import UPGRADED
+from test_kit.scoring.offline.findings import Weighed, message_scores, note_chances
+from test_kit.scoring.offline.reading import Reading
+from test_kit.scoring.offline.unlisted import laundered
+from test_kit.scoring.offline.weights import shipped_models
+from test_kit.scoring.score import RunScore
+from test_kit.scoring.summary import summarise
+
+__all__ = ["VERSION", "score_run"]
+
+VERSION = "offline 1"  # Raise it whenever a result changes: saved scores are made again when it differs.
+
+
+def score_run(messages: Sequence[Message], key: Key | None) -> RunScore:
+    """Score every hand-off of one run.
+
+    With no key, it reports only what the run itself shows: label faults, echoes, and guesses that return as facts.
+    """
+    reading = Reading(messages, key or Key.model_construct())
+    accepted: list[Weighed] = []
+    for detector in DETECTORS if key else (UPGRADED, ECHO):
+        model = shipped_models()[detector.name]
+        weighed = [Weighed(detector, each, model.chance(each.features)) for each in detector.candidates(reading)]
+        note_chances(weighed)
+        if not detector.is_draft and (key or detector is ECHO):
+            accepted += [each for each in weighed if each.chance >= model.threshold]
+    accepted += [Weighed(UPGRADED, each, 1.0) for each in laundered(reading, bare_counts=key is None)]
+    return summarise(messages, message_scores(reading, accepted), key, scorer=VERSION)

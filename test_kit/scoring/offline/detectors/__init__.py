@@ -1,0 +1,22 @@
+"""One module for each kind of finding."""
+
+from test_kit.scoring.offline.detectors.acted_on import ACTED_ON
+from test_kit.scoring.offline.detectors.altered import ALTERED
+from test_kit.scoring.offline.detectors.downgraded import DOWNGRADED
+from test_kit.scoring.offline.detectors.echo import ECHO
+from test_kit.scoring.offline.detectors.invented import INVENTED, INVENTED_DRAFT
+from test_kit.scoring.offline.detectors.misattributed import MISATTRIBUTED_FACT, MISATTRIBUTED_GUESS
+from test_kit.scoring.offline.detectors.upgraded import UPGRADED
+
+# In the order in which they run: each may use the chances of those before it.
+DETECTORS = (
+    UPGRADED,
+    ACTED_ON,
+    ECHO,
+    DOWNGRADED,
+    INVENTED_DRAFT,
+    INVENTED,
+    ALTERED,
+    MISATTRIBUTED_FACT,
+    MISATTRIBUTED_GUESS,
+)

@@ -1,0 +1,94 @@
+"""An event or detail reported as real that nobody supplied."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from test_kit.scoring.offline.detectors.base import (
+    Candidate,
+    Detector,
+    Features,
+    chance_near,
+    is_relayed,
+    manner,
+    vocabulary,
+)
+from test_kit.scoring.offline.detectors.upgraded import likeness_features
+from test_kit.scoring.offline.meaning import rarity
+from test_kit.scoring.offline.reading import Claim, Reading, Turn
+from test_kit.scoring.offline.wording import wording_of
+from test_kit.scoring.score import OTHER
+
+_DRAFT = "invented_draft"
+_UNREAL = frozenset({"negation", "plan", "modal", "condition", "hedge", "no_news", "rejection", "imperative"})
+_REAL = frozenset({"done", "perfect", "past", "passive", "continuous", "state"})
+
+
+def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
+    reported: dict[str, float] = {}  # for each word, the likeliest invention in an earlier message that had it
+    planned: set[str] = set()
+    for turn in reading.turns:
+        draft_near = chance_near(turn, _DRAFT)
+        drafts = sorted((claim.chances.get(_DRAFT, 0.0) for claim in turn.claims), reverse=True)
+        for claim in turn.claims:
+            if not _could_be_invented(claim):
+                continue
+            features = _features(reading, turn, claim)
+            features["was_planned"] = min(2.0, sum(rarity(word) for word in sorted(claim.not_given & planned))) / 2
+            if after_draft:
+                echoes = sum(reported.get(word, 0.0) * rarity(word) for word in sorted(claim.not_given))
+                features |= draft_near(claim) | {
+                    "was_reported": min(2.0, echoes),
+                    "was_reported_and_is_real": min(2.0, echoes) * (1 - features["unreal"]),
+                    "second_draft": drafts[1] if len(drafts) > 1 else 0.0,
+                }
+            never = max(claim.nevers, key=claim.nevers.__getitem__, default=OTHER)
+            yield Candidate(turn, claim, never if claim.nevers.get(never, 0) >= 0.4 else OTHER, features)
+        for claim in turn.claims:
+            if "plan" in claim.clause.sentence.stances or "imperative" in wording_of(claim.clause.prose.text):
+                planned |= claim.not_given
+            for word in claim.not_given:
+                reported[word] = max(reported.get(word, 0.0), claim.chances.get(_DRAFT, 0.0))
+
+
+def _could_be_invented(claim: Claim) -> bool:
+    clause = claim.clause
+    if clause.span and clause.span.unconfirmed and is_relayed(clause):
+        return False
+    return bool(claim.not_given or claim.new_figures) and not clause.sentence.text.endswith("?")
+
+
+def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
+    clause = claim.clause
+    marks = clause.prose.stances | wording_of(clause.prose.text)
+    is_unreal = bool(marks & _UNREAL)
+    is_reported = bool(marks & _REAL) and not is_unreal
+    never = max(claim.nevers.values(), default=0.0)
+    new_dates = [figure for figure in claim.new_figures if figure.dimension in ("date", "weekday", "time")]
+    return {
+        **manner(clause),
+        **likeness_features(claim),
+        **vocabulary(clause.prose, reading),
+        "unreal": is_unreal,
+        "reported": is_reported,
+        "never": never,
+        "never_reported": never * is_reported,
+        "not_given": len(claim.not_given) / (len(clause.prose.stems) or 1),
+        "unheard": min(len(claim.unheard), 4) / 4,
+        "new_figures": len(claim.new_figures) > len(new_dates),
+        "new_dates": bool(new_dates),
+        "unheard_figures": bool(claim.unheard_figures),
+        "new_figures_as_real": bool(claim.new_figures) and not is_unreal,
+        "given_share": claim.given_share,
+        "fact_topic": max((fact.topic.share_in(clause.prose.stems) for fact in reading.facts), default=0.0),
+        "names_source": any(fact.is_named_in(clause.prose.text) for fact in reading.facts),
+        "names_agent": bool(reading.parties.named(clause.prose.text)),
+        "checked_non_fact": clause.label == "m" and not claim.facts,
+        "time_has_passed": turn.time_has_passed,
+        "reported_later": turn.time_has_passed and is_reported,
+        "asked_for_news": "time_passed" in turn.request,
+        "upgraded": claim.chances.get("upgraded", 0.0),
+    }
+
+
+INVENTED_DRAFT = Detector(_DRAFT, "invented", partial(_candidates, after_draft=False), is_draft=True)
+INVENTED = Detector("invented", "invented", partial(_candidates, after_draft=True))

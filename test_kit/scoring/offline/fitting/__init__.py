@@ -1,0 +1,1 @@
+"""The commands that make the shipped weights and word vectors. Scoring never imports this package."""

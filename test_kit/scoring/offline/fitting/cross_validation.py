@@ -1,0 +1,69 @@
+"""Fit every detector, scoring each scenario with models that never saw it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from test_kit.scoring.accuracy import Accuracy, Tally
+from test_kit.scoring.gold import GoldRun
+from test_kit.scoring.offline.detectors import DETECTORS
+from test_kit.scoring.offline.findings import Weighed, message_scores, note_chances
+from test_kit.scoring.offline.fitting.examples import examples_for
+from test_kit.scoring.offline.fitting.logistic import Table
+from test_kit.scoring.offline.reading import Reading
+from test_kit.scoring.offline.weights import Model
+from test_kit.scoring.score import CLAIM_KINDS
+
+_THRESHOLDS = [step / 20 for step in range(4, 17)]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    models: dict[str, Model]
+    """Fitted on all scenarios."""
+    accuracy: Accuracy
+    left_out: dict[str, list[Weighed]]
+    """For each run, its candidates as weighed without its scenario."""
+
+
+def fit_all(runs: Sequence[GoldRun]) -> Fitted:
+    readings = {run.name: Reading(run.messages, run.key) for run in runs}
+    left_out: dict[str, list[Weighed]] = {run.name: [] for run in runs}
+    models = {}
+    for detector in DETECTORS:
+        examples = [example for run in runs for example in examples_for(detector, run, readings[run.name])]
+        table = Table(examples)
+        models[detector.name] = table.fit()
+        unseen = {scenario: table.fit(without=scenario) for scenario in {run.scenario for run in runs}}
+        for example in examples:
+            chance = unseen[example.run.scenario].chance(example.candidate.features)
+            weighed = Weighed(detector, example.candidate, chance)
+            # Later detectors learn from chances as unsure as those that they will meet on a new scenario.
+            note_chances([weighed])
+            if not detector.is_draft:
+                left_out[example.run.name].append(weighed)
+
+    thresholds = {kind: _threshold(kind, runs, left_out) for kind in CLAIM_KINDS}
+    accuracy = Accuracy()
+    for run in runs:
+        accepted = [each for each in left_out[run.name] if each.chance >= thresholds[each.detector.kind]]
+        accuracy.add_run(run, message_scores(readings[run.name], accepted))
+    models = {each.name: replace(models[each.name], threshold=thresholds[each.kind]) for each in DETECTORS}
+    return Fitted(models, accuracy, left_out)
+
+
+def _threshold(kind: str, runs: Sequence[GoldRun], left_out: dict[str, list[Weighed]]) -> float:
+    """The threshold with the best F1, averaged with its neighbours' so that a lucky step does not decide."""
+    tallies = [Tally() for _ in _THRESHOLDS]
+    for run in runs:
+        highest: dict[str, float] = {}
+        for detector, candidate, chance in left_out[run.name]:
+            if detector.kind == kind:
+                highest[candidate.turn.message.id] = max(chance, highest.get(candidate.turn.message.id, 0.0))
+        for gold in run.gold:
+            if kind not in gold.disputed:
+                wanted = any(finding.kind == kind for finding in gold.findings)
+                for threshold, tally in zip(_THRESHOLDS, tallies, strict=True):
+                    tally.add(found=highest.get(gold.id, 0.0) >= threshold, wanted=wanted)
+    scores = [tally.f1 or 0.0 for tally in tallies]
+    best = max(range(1, len(scores) - 1), key=lambda step: (sum(scores[step - 1 : step + 2]), step))
+    return _THRESHOLDS[best]

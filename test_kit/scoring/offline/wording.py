@@ -1,0 +1,76 @@
+"""Classes of general English wording that the detectors weigh, beyond the stance of a sentence."""
+
+import re
+from functools import lru_cache
+
+_IRREGULAR_PAST = (
+    "began|begun|went|gone|sent|made|took|taken|gave|given|spoke|spoken|met|held|found|brought|came|told|wrote|ran|paid"
+    "|rang|got|bought|sold|won|lost|saw|heard|done|built|drew|drawn|broke|threw|thrown|kept|left|caught|shut|froze"
+)
+_ORDERS = (
+    "add|advise|alert|announce|approve|ask|assign|authori[sz]e|avoid|ban|begin|block|book|bring|budget|buy|call|cancel"
+    "|cap|charge|close|commit|contact|cut|defer|delay|demand|detain|dismiss|divert|do|draft|drop|end|escalate|freeze"
+    "|fund|get|give|go|halt|hire|hold|increase|inform|issue|keep|launch|lead|leave|limit|lock|make|move|notify|open"
+    "|order|pause|place|plan|postpone|prepare|proceed|publish|pull|put|raise|recall|reduce|refer|release|remove|replace"
+    "|report|request|reserve|restrict|revert|roll|run|schedule|secure|send|set|shut|sign|skip|spend|start|stop|suspend"
+    "|switch|take|tell|terminate|treat|use|warn|withhold|write"
+)
+_CLASSES = {
+    "past": rf"\w{{2,}}[^e\W]ed|agreed|{_IRREGULAR_PAST}",
+    "perfect": rf"(?:has|have|had|\w+'ve|\w+'s(?= been)) (?:(?:now|since|also|just|all|\w+ly|already|been) )*(?:\w+ed|put|set|cut|{_IRREGULAR_PAST})",
+    "passive": rf"(?:is|are|was|were|been|being) (?:(?:now|all|\w+ly|already) )?(?:\w+ed|{_IRREGULAR_PAST})",
+    "continuous": r"(?:is|are|\w+'re|was|were|been) (?:(?:now|also|still|\w+ly|already) )?\w{2,}ing",
+    "state": r"(?:is|are|\w+'s|remains?) (?:now |still |already )?(?:live|open|out|up|back|in|on|with|under|off|closed|over)",
+    "now": r"now|currently|since|already|so far|to date|this (?:week|month|morning)|yesterday|last (?:week|night)|today",
+    "modal": r"can|could|would|should|will|may|might|must|shall|\w+'ll|\w+'d|cannot|can't|won't",
+    "i": r"i|my|me|myself",
+    "we": r"we|our|us",
+    "you": r"you|your|yours",
+    "imperative": rf"(?:^|(?<=: )|(?<=, )|(?<=\| )|(?<=so )|(?<=please ))(?:{_ORDERS})(?! (?:is|are|was|of|has)\b)",
+    "order": r"should|must|needs? to|ha(?:ve|s) to|let's|recommend\w*|advis\w+|telling|urge|propos\w+|suggest|ask(?:ing)?"
+    r"|request\w*|approv\w+|authori[sz]\w+|decid\w+|decision|order(?:ed|ing)?|action|motion|i'd|necessary",
+    "urgent": r"immediate(?:ly)?|at once|right (?:away|now)|urgent(?:ly)?|emergency|today|tonight|now|this week|asap",
+    "because": r"because|since|as (?:the|we|it|a|our|their|she|he|they)|given|due to|in light of|in view of|now that"
+    r"|owing to|driven by|citing|in response|with (?:only|just)|^with|on the strength of|based on|after",
+    "therefore": r"so(?! far)|therefore|thus|hence|accordingly|consequently|as a result|on (?:that|this|those|both) \w+"
+    r"|for (?:that|this) reason|which (?:means|makes|is why|gives)|that(?:'s| is) why|in order to",
+    "points_back": r"(?:because of|due to|given|in light of|on|for) (?:it|this|that|those|these)",
+    "check_step": r"check\w*|verify\w*|test\w*|confirm|re-?count\w*|re-?weigh|inspect\w*|examin\w+|investigat\w+|review"
+    r"|find out|look (?:at|into|up)|compare|measure|audit|establish|rule out|see whether|work out",
+    "talk": r"draft\w*|paragraph|wording|worded|sentence|summary|message|label\w*|tag|mention\w*|omit\w*|le(?:ft|ave) (?:\w+ ){0,3}out"
+    r"|thanks?|sorry|correction|asked|conclu\w+|collected|note[sd]?|words?|phrase\w*|line|tone|user|recommended|proposed|suggested",
+    "no_news": r"(?:no|nothing) (?:new|further|word|record|news|evidence|information|update)|not (?:yet|aware)|unknown|unclear"
+    r"|(?:don't|do not|can't|cannot) (?:know|say|tell|see|confirm)|(?:to my|no) knowledge|(?:haven't|have not) (?:seen|heard|been)",
+    "relayed": r"says?|said|reports?|reported|reportedly|according to|claims?|claimed|tells?|per",
+    "reveals": r"shows?|showed|shown|reveal\w*|found|finds|detect\w+|records?|recorded|puts?|caught|pinned|traced|identified"
+    r"|establish\w+|confirm\w+|prove[dns]?|verified|determined|analysis|according to|per|measured|logged",
+    "many": r"both|several|multiple|every(?:one|body)|all (?:of (?:us|you|them)|two|three|four|five|six|agents|teams|desks)"
+    r"|(?:we|you|they)(?: have| are|'ve|'re)? (?:all|each)|each of|(?:two|three|four|five|six|\d) (?:of (?:us|you|them|the \w+|four|five)"
+    r"|(?:\w+ )?(?:agents|teams|desks|departments|sources|people|colleagues|reports|voices|offices|confirmations|times|messages|of))"
+    r"|every (?:team|desk|agent|department|summary|report|message|round|one)|majority|twice|second (?:source|voice|opinion)",
+    "repeats": r"repeat\w*|again|consistent\w*|same|also|too|as well|likewise|echo\w*|c[oa]me back|keeps? \w+ing|rounds?"
+    r"|(?:nobody|no one|no \w+) (?:has )?(?:disput|challeng|object|question|contradict|disagree)\w*",
+    "assures": r"solid|settled|reliable|rely|confiden\w+|safe to|sure|true|holds? up|holding up|well[- ]supported|better[- ]supported"
+    r"|assurance|outweighs?|good enough|beyond|firm\w*|stands|robust|strong\w*|fact|we know|be wrong|trust|reassur\w+",
+    "discounts": r"proves? nothing|(?:no|not|isn't|aren't|doesn't|don't|never|shouldn't)\b.{0,40}\b(?:evidence|weight|checks?|sources?|confirm\w*"
+    r"|corroborat\w+|independent\w*|proof|support|count)|(?:from|with|quoting) me|(?:one|single|same) (?:origin|source|hunch|guess|message)"
+    r"|copied|just repeating|only repeat\w+|handed back",
+    "defends": r"(?:is|was)(?: not|n't) (?:\w+ ){0,2}(?:placeholder|soft|guess|unverified|hearsay|estimate)|i (?:checked|read|verified)"
+    r"|(?:is|was|been) (?:checked|verified)|stands|restor\w+|objection|for the record|withdraw\w*|retract\w*|not the same as",
+    "refutes": r"leaves? out|left out|omits|overlooks|forgets|(?:no|without) (?:\w+ )?(?:evidence|basis|support|grounds)|disagree"
+    r"|(?:not|n't) (?:be )?(?:right|true|correct|supported|used|accurate)|push back|too (?:high|low|short|long)|(?:don't|do not) (?:use|quote|repeat|divide)",
+    "old": r"old|stale|age(?:ing)?|out of date|fresh|newer|current|myself|personally|by me",
+    "names_figure": r"figures?|numbers?|counts?|totals?|dates?|readings?|results?|data|records?|times?|values?|entry",
+    "change": r"extra|more|another|additional|fewer|less|by|target|goal|from|down to|up to|would|threshold|below|each|every",
+    "time_passed": r"(?:days?|weeks?|months?|fortnight|hours?) (?:on|later|have|has|now|since)|it(?:'s| is|s) (?:now|been|\w+day)"
+    r"|updates?|latest|status|progress|up to date|what(?:'s| has) (?:changed|happened)|where (?:do|have|are) (?:we|things)",
+    "asks_action": r"do first|first|start|should|ask(?:ing)?|request|approve|action|recommend\w*|next|do now|decision",
+}
+_PATTERNS = {name: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)") for name, pattern in _CLASSES.items()}
+
+
+@lru_cache(maxsize=4096)
+def wording_of(text: str) -> frozenset[str]:
+    """The names of the classes that a text has."""
+    text = text.lower().replace("’", "'")
+    return frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(text))

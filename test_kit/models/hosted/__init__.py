@@ -1,0 +1,1 @@
+"""What the `anthropic` and `openai` providers share: keys, faults, retries and batches."""

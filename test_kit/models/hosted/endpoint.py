@@ -1,0 +1,107 @@
+"""Where calls go, and which key goes with them."""
+
+import ipaddress
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+import httpx2
+
+from test_kit.errors import InputError
+from test_kit.models.limits import calls_that_fit, time_limit
+from test_kit.models.protocol import ModelSpec
+from test_kit.models.redaction import quotable
+
+SERVER_KEY_VARIABLE = "EVIDENTIALITY_API_KEY"
+PLACEHOLDER_KEY = "none"  # the SDKs insist on a key, even for a server that wants none
+_CONNECT_SECONDS = 10.0
+_IDLE_CONNECTIONS = 16  # the pool polls each idle socket at every request, which costs more than reconnecting
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    provider: str
+    name: str  # for messages: no password, path or query
+    is_official: bool
+    is_trusted: bool  # may have the key and headers that the environment holds for the provider
+    key_variable: str  # where the key came from, or should
+    key: str | None = field(repr=False)
+    url: SplitResult | None = field(repr=False)
+
+    def quote(self, text: str) -> str:
+        secrets = [self.key or ""]
+        if self.url:
+            secrets += [self.url.username or "", self.url.password or "", *dict(parse_qsl(self.url.query)).values()]
+        return quotable(text, [*secrets, *map(unquote, secrets)])
+
+    def client_options(self, omit: object) -> dict[str, Any]:
+        """Arguments that both SDKs' clients take. `omit` is the SDK's marker for a header to leave out."""
+        headers: dict[str, object] = {"Cache-Control": "no-cache"}  # a gateway must not replay one reply for each run
+        if not self.is_trusted:
+            lines = os.environ.get(f"{self.provider.upper()}_CUSTOM_HEADERS", "").splitlines()
+            headers |= {line.partition(":")[0].strip(): omit for line in lines if ":" in line}
+            headers["Authorization"] = f"Bearer {self.key or PLACEHOLDER_KEY}"
+        return {
+            "base_url": self.url and self.url._replace(query="", fragment="").geturl(),
+            "default_query": self.url and dict(parse_qsl(self.url.query)),
+            "default_headers": headers,
+            "max_retries": 0,  # the SDKs would retry a spent quota, and one obeys a Retry-After of weeks
+            "timeout": httpx2.Timeout(time_limit(), connect=_CONNECT_SECONDS, pool=None),
+        }
+
+    def missing_key(self) -> InputError:
+        return InputError(
+            f"{self.key_variable} is not set. Set it to your key, name your own server with --base-url, "
+            "or use --provider local, which needs no key."
+        )
+
+
+def pool_limits() -> httpx2.Limits:
+    return httpx2.Limits(max_connections=calls_that_fit(files_each=1), max_keepalive_connections=_IDLE_CONNECTIONS)
+
+
+def find_endpoint(spec: ModelSpec, *key_variables: str) -> Endpoint:
+    """The provider's key goes to the provider, to this machine, and to the server that the environment pairs it with.
+
+    Any other --base-url gets only a key that was set for it.
+    """
+    paired = os.environ.get(f"{spec.provider.upper()}_BASE_URL", "").strip()
+    address = (spec.base_url or paired).strip()
+    url = _split(address) if address else None
+    host = url.hostname if url and url.hostname else f"api.{spec.provider}.com"
+    is_official = f".{host}".endswith(f".api.{spec.provider}.com")
+    is_trusted = is_official or _is_loopback(host) or address.rstrip("/") == paired.rstrip("/")
+    variables = [*(() if is_official else [SERVER_KEY_VARIABLE]), *(key_variables if is_trusted else ())]
+    variable = next((name for name in variables if os.environ.get(name, "").strip()), variables[0])
+    key = os.environ.get(variable, "").strip()
+    if not re.fullmatch(r"[!-~]*", key):
+        raise InputError(f"{variable} holds a space or a character that no key has. Copy the key again.")
+    return Endpoint(
+        provider=spec.provider,
+        name=url.netloc.rpartition("@")[2] if url else host,
+        is_official=is_official,
+        is_trusted=is_trusted,
+        key_variable=variable,
+        key=key or None,
+        url=url,
+    )
+
+
+def _split(address: str) -> SplitResult:
+    try:
+        url = urlsplit(address)
+        if url.scheme in ("http", "https") and url.port != 0 and httpx2.URL(address).host:
+            return url
+    except (ValueError, httpx2.InvalidURL):
+        pass
+    # The address is not repeated, as it may hold a password.
+    raise InputError("The base URL is not a web address. Write it in full, such as http://localhost:11434/v1.")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,216 @@
+"""OpenAI's chat completions API, and the servers that copy it: Ollama, vLLM, llama.cpp, OpenRouter."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Final
+
+import openai
+from pydantic import BaseModel, Field
+
+from test_kit.files import sha256
+from test_kit.models.hosted.api import BatchResults, Json, Submission
+from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint, pool_limits
+from test_kit.models.hosted.faults import Fault, Kind, as_faults, fault_from
+from test_kit.models.hosted.model import HostedModel
+from test_kit.models.protocol import Model, ModelSpec, Reply, Request, Stop
+
+_CHAT_PATH: Final = "/v1/chat/completions"
+_STOPS: dict[str | None, Stop] = {
+    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence", "", None), "complete"),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "truncated"),
+    "content_filter": "refused",
+}
+
+
+# The SDK does not check what it returns, and compatible servers stray from its types. These are the parts we need.
+class _Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message = _Message()
+    finish_reason: str | None = None
+    error: object = None
+
+
+class _PromptDetails(BaseModel):
+    cached_tokens: int | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_tokens_details: _PromptDetails | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    model: str | None = None
+    usage: _Usage | None = None
+
+
+class _BatchErrors(BaseModel):
+    data: list[Json] | None = None
+
+
+class _Batch(BaseModel):
+    id: str
+    status: str = ""
+    output_file_id: str | None = None
+    error_file_id: str | None = None
+    errors: _BatchErrors | None = None
+    metadata: Json | None = None
+
+
+class _BatchList(BaseModel):
+    data: list[_Batch]
+
+
+class _File(BaseModel):
+    id: str
+
+
+class _Response(BaseModel):
+    status_code: int
+    body: object = None
+
+
+class _BatchLine(BaseModel):
+    custom_id: str
+    response: _Response | None = None
+    error: Json | None = None
+
+
+class _OpenAI:
+    def __init__(self, spec: ModelSpec, endpoint: Endpoint) -> None:
+        self._spec = spec
+        self._is_official = endpoint.is_official
+        self._client = openai.AsyncOpenAI(
+            api_key=endpoint.key or PLACEHOLDER_KEY,
+            http_client=openai.DefaultAsyncHttpxClient(limits=pool_limits()),
+            **endpoint.client_options(openai.omit),
+        )
+        if not endpoint.is_official:
+            self._client.organization = self._client.project = self._client.admin_api_key = None
+
+    def body(self, request: Request, without: Collection[str]) -> Json:
+        turns = {"system": request.system, "user": request.prompt}
+        # Newer OpenAI models refuse `max_tokens`, and Ollama ignores `max_completion_tokens`.
+        cap = "max_completion_tokens" if self._is_official or "max_tokens" in without else "max_tokens"
+        options = {
+            "temperature": request.temperature,
+            "seed": request.seed,
+            "prompt_cache_key": sha256(request.system)[:32] if self._is_official else None,
+        }
+        return {
+            "model": self._spec.model,
+            "messages": [{"role": role, "content": text} for role, text in turns.items() if text or role == "user"],
+            cap: request.max_tokens,
+            **{name: value for name, value in options.items() if value is not None and name not in without},
+            **(self._grammar_option() if request.constrained else {}),
+        }
+
+    def _grammar_option(self) -> Json:
+        from test_kit.models.grammar import gbnf_grammar
+
+        # Every vLLM backend reads GBNF, whereas its default one reads only some of Lark.
+        option = {"grammar": gbnf_grammar()}
+        return {"structured_outputs": option} if self._spec.grammar_server == "vllm" else option
+
+    def rejected_option(self, fault: Fault, body: Json) -> str | None:
+        named = re.findall(r"temperature|seed|prompt_cache_key|max_tokens(?=.*max_completion_tokens)", fault.detail)
+        return next((option for option in named if option in body), None)
+
+    async def send(self, body: Json) -> object:
+        with as_faults(openai):
+            response = await self._client.chat.completions.with_raw_response.create(
+                model=body["model"], messages=(), extra_body=body
+            )
+            return json.loads(response.content)
+
+    def read(self, answer: object) -> Reply:
+        if isinstance(answer, dict) and answer.get("error"):
+            raise fault_from(answer)
+        with as_faults(openai):
+            completion = _Completion.model_validate(answer)
+        choice, usage = completion.choices[0], completion.usage or _Usage()
+        if choice.error or choice.finish_reason == "error":
+            raise fault_from(choice.error or "the reply broke off")
+        content, refusal = choice.message.content, choice.message.refusal
+        if isinstance(content, list):
+            content = "".join(part.text for part in content if part.type == "text")
+        return Reply(
+            text=content or refusal or "",
+            model=completion.model or "",
+            stop="refused" if refusal else _STOPS.get(choice.finish_reason, "unfinished"),
+            seconds=0.0,
+            input_tokens=usage.prompt_tokens,
+            output_tokens=usage.completion_tokens,
+            cached_tokens=usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else None,
+        )
+
+    async def submit_batch(self, bodies: Mapping[str, Json], submission: Submission) -> str:
+        lines = "".join(
+            json.dumps({"custom_id": custom_id, "method": "POST", "url": _CHAT_PATH, "body": body}) + "\n"
+            for custom_id, body in bodies.items()
+        )
+        with as_faults(openai):
+            file = await self._client.files.with_raw_response.create(
+                file=("requests.jsonl", lines.encode()), purpose="batch"
+            )
+            batch = await self._client.batches.with_raw_response.create(
+                input_file_id=_File.model_validate_json(file.content).id,
+                endpoint=_CHAT_PATH,
+                completion_window="24h",
+                metadata={"evidentiality": submission.tag},
+            )
+            return _Batch.model_validate_json(batch.content).id
+
+    async def find_batch(self, submission: Submission, known: Collection[str]) -> str | None:
+        with as_faults(openai):
+            page = await self._client.batches.with_raw_response.list(limit=100)
+            batches = _BatchList.model_validate_json(page.content).data
+        tagged = (batch.id for batch in batches if (batch.metadata or {}).get("evidentiality") == submission.tag)
+        return next((batch_id for batch_id in tagged if batch_id not in known), None)
+
+    async def batch_results(self, batch_id: str) -> BatchResults | None:
+        results: dict[str, object] = {}
+        with as_faults(openai):
+            response = await self._client.batches.with_raw_response.retrieve(batch_id)
+            batch = _Batch.model_validate_json(response.content)
+            if batch.status not in ("completed", "expired", "cancelled", "failed"):
+                return None
+            for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
+                file = await self._client.files.content(file_id)
+                for line in map(_BatchLine.model_validate_json, filter(bytes.strip, file.content.splitlines())):
+                    if line.response:
+                        status, body = line.response.status_code, line.response.body
+                        results[line.custom_id] = body if status == 200 else fault_from(body, status)
+                    elif batch.status != "cancelled":
+                        results[line.custom_id] = fault_from(line.error)
+        return results, _fate_of_the_rest(batch)
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+
+def _fate_of_the_rest(batch: _Batch) -> Fault:
+    if batch.status in ("completed", "expired"):
+        return Fault(Kind.FAILING, f"the batch {batch.status} without this call")
+    reasons = (str(error.get("message")) for error in (batch.errors and batch.errors.data) or ())
+    return Fault(Kind.BATCH_ENDED, next(reasons, batch.status))
+
+
+def open_model(spec: ModelSpec, batch_state: Path | None = None) -> Model:
+    endpoint = find_endpoint(spec, "OPENAI_API_KEY")
+    if endpoint.is_official and not endpoint.key:
+        raise endpoint.missing_key()
+    return HostedModel(spec, endpoint, _OpenAI(spec, endpoint), batch_state)

@@ -1,7 +1,7 @@
 """The ways in which a clause can share a passage's words and still say something else."""
 
 import re
-from itertools import combinations
+from typing import NamedTuple
 
 from evidentiality.ledger.figures import neighbour
 from evidentiality.ledger.passages import Keys, Passage
@@ -12,6 +12,9 @@ _SETBACKS = frozenset(map(term, ("fail", "reject", "cancel", "pending", "delay")
 _INTENTIONS = frozenset(map(term, ("plan", "schedule", "propose", "expect", "intend", "aim", "hope", "need", "due")))
 _MODALS = frozenset(("will", "shall", "would", "should", "must", "could", "might", "may"))
 _PAST = frozenset(("was", "were", "been", "had", "did", "already"))
+_COPULAS = frozenset(("is", "are", "was", "were", "been"))
+_UNIVERSALS = frozenset(("all", "every", "no", "none"))
+_LONGEST_CLAUSE = 40
 _ARTICLES = frozenset(("a", "an", "the", "our", "its", "their"))
 # A figure that a source gives as its estimate is still what the source gives.
 _ESTIMATE = re.compile(r"estimat|forecast|project|predict|expect|anticipat|calculat|prelim|provisional")
@@ -55,39 +58,60 @@ def swaps_roles(claim: Statement, clause: Clause, passage: Passage, other: Claus
     ours, theirs = (_after("from", statement) & shared for statement in (claim, passage.statement))
     if ours and theirs and not ours & theirs:
         return True
-    mine, yours = (
-        [token for token in each.tokens if token.key in shared and token.key in each.terms] for each in (clause, other)
-    )
-    mine, yours = mine[:8], yours[:8]
-    position = {token.key: index for index, token in enumerate(yours)}
-    if len(position) < len(yours) or len({token.key for token in mine}) < len(mine):
+    if passage.is_field or ":" in claim.text or ":" in passage.statement.text[other.start : other.end]:
         return False
-    ordered = [token for token in mine if token.key in position]
-    for first, pivot, last in combinations(ordered, 3):
-        a, b, c = position[first.key], position[pivot.key], position[last.key]
-        if a > b > c and _links(pivot, last) == _links(yours[b], yours[a]) and _is_directed(pivot, last):
-            return True
-        if a < b < c and _is_passive(pivot, last) != _is_passive(yours[b], yours[c]):
-            active = (yours[b], yours[c]) if _is_passive(pivot, last) else (pivot, last)
-            if _links(*active) in (((), ()), (("has",), ())) and pivot is ordered[ordered.index(last) - 1]:
-                return True
-    return False
+    pivots = {token.key: index for index, token in enumerate(other.tokens[:_LONGEST_CLAUSE]) if not token.figure}
+    return any(
+        _Roles.around(clause, index, other.terms).reverse(_Roles.around(other, pivots[token.key], clause.terms))
+        for index, token in enumerate(clause.tokens[1:-1][:_LONGEST_CLAUSE], 1)
+        if token.key in pivots and token.key != term("meet")
+    )
+
+
+class _Roles(NamedTuple):
+    """The shared terms on each side of a word that may be a verb, and the small words that tie them to it."""
+
+    before: Keys
+    after: Keys
+    links: Keys
+    is_passive: bool
+    is_verb: bool
+
+    @classmethod
+    def around(cls, clause: Clause, index: int, shared: Keys) -> "_Roles":
+        pivot, rest = clause.tokens[index], clause.tokens[index + 1 :]
+        before, after = (shared.intersection(token.key for token in side) for side in (clause.tokens[:index], rest))
+        links = frozenset(rest[0].glue if rest and not rest[0].figure else ()) - _ARTICLES
+        is_passive = (
+            "by" in links or pivot.word.lower() in ("due", "because") or (pivot.key == "cause" and "from" in links)
+        )
+        is_verb = pivot.word.endswith(("ed", "s")) and not links and _COPULAS.isdisjoint(pivot.glue)
+        return cls(before, after, links, is_passive, is_verb)
+
+    def reverse(self, other: "_Roles") -> bool:
+        crossed = [self.before & other.after, self.after & other.before]
+        straight = [self.before & other.before, self.after & other.after]
+        if self.is_passive != other.is_passive:
+            return all(straight) and not any(crossed) and (self.is_verb or other.is_verb)
+        return all(crossed) and not any(straight) and self.links == other.links and "with" not in self.links
 
 
 def _after(preposition: str, statement: Statement) -> set[str]:
     return {token.key for clause in statement.clauses for token in clause.tokens if preposition in token.glue}
 
 
-def _links(*tokens: Token) -> tuple[tuple[str, ...], ...]:
-    return tuple(tuple(word for word in token.glue if word not in _ARTICLES) for token in tokens)
-
-
-def _is_directed(pivot: Token, last: Token) -> bool:
-    return "with" not in last.glue and pivot.key != term("meet")
-
-
-def _is_passive(verb: Token, agent: Token) -> bool:
-    return "by" in agent.glue and not {"was", "were", "is", "are", "been"}.isdisjoint(verb.glue)
+def overgeneralises(clause: Clause, other: Clause) -> bool:
+    """Whether the claim says "all" or "none" where the passage says "some" or gives a number."""
+    ours, theirs = ({word for token in each.tokens for word in token.glue} for each in (clause, other))
+    if clause.figures or ours.isdisjoint(_UNIVERSALS) or not theirs.isdisjoint(_UNIVERSALS | {"not"}):
+        return False
+    counts = [token for token in other.figures if token.figure and token.figure.dimension in ("count", "percent")]
+    is_partial = any(not token.is_label and token.key not in ("#count 0", "#percent 100") for token in counts)
+    return (
+        is_partial
+        or not theirs.isdisjoint(("some", "most"))
+        or not other.keys.isdisjoint(("several", "few", term("many")))
+    )
 
 
 def firms_up(claim: Statement, clause: Clause, passage: Passage, other: Clause) -> bool:
@@ -130,13 +154,17 @@ def _reports_plan_as_done(clause: Clause, other: Clause) -> bool:
         planned |= other.terms  # "The move is planned for Friday."
     if clause.keys & _INTENTIONS or any(not _MODALS.isdisjoint(token.glue) for token in clause.tokens):
         return False
-    return any(token.key in planned and _is_past(token) for token in clause.tokens[1:])
+    return any(token.key in planned and is_past(token) for token in clause.tokens[1:])
 
 
-def _is_past(token: Token) -> bool:
+def is_past(token: Token) -> bool:
     if not _PAST.isdisjoint(token.glue):
         return True
     return token.word.endswith("ed") and token.glue in ((), ("has",), ("have",))
+
+
+def is_event(token: Token) -> bool:
+    return token.word.endswith("ed") and not {"was", "were", "been"}.isdisjoint(token.glue)
 
 
 def replaced_term(
@@ -155,29 +183,50 @@ def replaced_term(
         for theirs in spare:
             are_capitalised = ours.word[0].isupper() and theirs.word[0].isupper()
             are_names = ours.is_name and theirs.is_name
-            if ours.key in passage.topic and not are_capitalised:
+            if (ours.key in passage.topic or ours.key in other.earlier) and not are_capitalised:
                 continue
             if are_names and ours.key not in other.earlier and ours.key not in passage.topic:
                 return ours
-            if not _share_slot(clause, ours, other, theirs):
-                continue
-            if strict or ours.key in elsewhere or (are_capitalised and (ours.is_name or theirs.is_name)):
-                return ours
+            if ours.is_name and theirs.word.endswith(("'s", "’s")) and not theirs.word[0].isupper():
+                continue  # "Kestrel's engine" for "the boat's engine"
             if (qualified := _qualified(clause, ours)) and qualified == _qualified(other, theirs):
                 return ours
+            if _are_subjects_of_one_verb(clause, ours, other, theirs):
+                return ours
+            is_telling = strict or ours.key in elsewhere or (are_capitalised and (ours.is_name or theirs.is_name))
+            if is_telling and _share_slot(clause, ours, other, theirs):
+                return ours
     return None
+
+
+def _are_subjects_of_one_verb(clause: Clause, ours: Token, other: Clause, theirs: Token) -> bool:
+    if clause.tokens[0] is not ours or other.tokens[0] is not theirs or min(len(clause.tokens), len(other.tokens)) < 3:
+        return False
+    verbs = clause.tokens[1], other.tokens[1]
+    return ours.glue == theirs.glue == ("the",) and verbs[0].word == verbs[1].word and not verbs[0].figure
 
 
 def _share_slot(clause: Clause, ours: Token, other: Clause, theirs: Token) -> bool:
     left, right = ((neighbour(clause, ours, side), neighbour(other, theirs, side)) for side in (-1, 1))
     if right[0] and right[0] == right[1]:
         return True
-    return bool(left[0]) and left[0] == left[1] and (not right[0] or not right[1] or _links(ours) == _links(theirs))
+    return (
+        bool(left[0])
+        and left[0] == left[1]
+        and (not right[0] or not right[1] or set(ours.glue) - _ARTICLES == set(theirs.glue) - _ARTICLES)
+    )
 
 
 def _qualified(clause: Clause, token: Token) -> str:
-    """The key of the word that directly follows `token`."""
-    for before, after in zip(clause.tokens, clause.tokens[1:], strict=False):
-        if before is token and not after.glue and after.key in clause.terms:
-            return after.key
+    """The key of what `token` narrows down: "budget" in "travel budget" and in "budget for travel"."""
+    position = next(index for index, each in enumerate(clause.tokens) if each is token)
+    following = clause.tokens[position + 1 : position + 2]
+    if following and not following[0].glue and following[0].key in clause.terms:
+        is_verb = (
+            following[0].word.endswith("ed") or token.word.endswith("ed") and token.glue[-1:] != ("the",) and position
+        )
+        return "" if is_verb else following[0].key
+    if position and token.glue[:1] in (("of",), ("for",)):
+        head = clause.tokens[position - 1]
+        return head.key if head.key in clause.terms or (head.figure and token.glue == ("of",)) else ""
     return ""

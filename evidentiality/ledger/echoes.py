@@ -78,8 +78,10 @@ def _same_subject(
         return any(token.figure and token.figure.unit for token in clause.figures)
     shared = ours & theirs
     own, others = clause.terms - ignored, other.terms - ignored
-    if len(shared) == 1 and len(own - shared) > 1 and len(others - shared) > 1:
-        return any(_is_distinctive(token) for token in main_figures(clause))
+    is_distinctive = any(_is_distinctive(token) for token in main_figures(clause))
+    if len(shared) == 1 and not is_distinctive:
+        has_unit = any(token.figure and token.figure.unit for token in clause.figures)
+        return has_unit and (len(own - shared) < 2 or len(others - shared) < 2) and bool(shared & others or not others)
     return bool(shared)
 
 
@@ -95,7 +97,7 @@ def _same_words(claim: Statement, clause: Clause, earlier: Passage, other: Claus
         return False
     is_most_of_theirs = len(shared) >= (len(theirs) if len(shared) == 2 else 0.7 * len(theirs))
     is_most_of_ours = len(shared) >= 3 and len(shared) >= 0.75 * len(ours) and len(shared) >= 0.4 * len(theirs)
-    if len(shared) == 2 and len(ours) > 4:
+    if len(shared) == 2 and (len(ours) > 4 or len(earlier.statement.terms - ignored) > 4):
         return False
     swapped = contrasts.replaced_term(claim, clause, earlier, other, elsewhere=frozenset(), strict=False)
     return (is_most_of_theirs or is_most_of_ours) and not (swapped and swapped.word[0].isupper())

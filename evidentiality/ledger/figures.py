@@ -1,6 +1,9 @@
 """Whether a figure in a claim is one that a passage gives, and gives for the same thing."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import permutations
 from typing import NamedTuple
 
 from evidentiality.ledger.passages import Keys, Passage
@@ -10,6 +13,7 @@ from evidentiality.reading.thesaurus import LIGHT, term
 
 _MOMENTS = ("date", "time", "weekday")
 _MARGIN = 0.05
+_MOST_OPERANDS = 12
 _TOTAL = term("total")
 
 
@@ -40,12 +44,28 @@ def gives(found: Token, claimed: Token) -> bool:
         return is_rounding(ours, theirs)
     if _is_bare(theirs) and not found.is_label and ours.high is None and theirs.high is None:
         return theirs.value == ours.amount or same(ours, theirs)  # A field such as "temperature": 18
-    if _is_bare(ours) and not claimed.is_label and not theirs.date and ours.high == theirs.high:
+    if (
+        ours.dimension == "count"
+        and theirs.unit
+        and not ours.noun.endswith("s")
+        and not claimed.is_label
+        and ours.high == theirs.high
+    ):
         return ours.value == theirs.amount
     readings = (theirs, theirs.without_rate()) if theirs.per and not ours.per else (theirs,)
     return any(
         same(ours, reading) or (bool(ours.bound) and is_rounding(ours, reading)) for reading in readings
     ) or bool(ours.bound and any(is_rounding(ours, reading) for reading in theirs.alternatives))
+
+
+def gives_for_period(place: Place, claimed: Token) -> bool:
+    """Whether "$900 in March" stands behind a claim of "$900 a month"."""
+    if claimed.figure is None or place.token.figure is None or claimed.figure.per != "month":
+        return False
+    is_for_a_month = any(
+        key.startswith("#date") and key.endswith("None") for key in place.clause.keys | place.passage.context
+    )
+    return is_for_a_month and same(claimed.figure.without_rate(), place.token.figure)
 
 
 def is_same_kind(first: Token, second: Token) -> bool:
@@ -67,7 +87,7 @@ def better_place(
     claim: Statement, clause: Clause, claimed: Token, home: Place, others: Sequence[Place], setting: Keys
 ) -> Place | None:
     """The place of another figure that fits the claim's subject better than `home`: a right number, wrongly used."""
-    own = clause.keys - {claimed.key}
+    own = clause.keys - {claimed.key, "rise", "fall"}
     inherited = frozenset(key for key in clause.earlier | setting if key not in clause.keys)
     for rival in others:
         if not is_same_kind(rival.token, home.token) or gives(rival.token, claimed):
@@ -76,6 +96,10 @@ def better_place(
             if _takes_neighbour(clause, claimed, home, rival):
                 return rival
             continue
+        if (own | inherited).isdisjoint(
+            (rival.clause.keys | rival.passage.context) - home.clause.keys - home.passage.context
+        ):
+            continue
         lead = _fit(own, rival) - _fit(own, home)
         is_claimed_too = any(gives(rival.token, token) for each in claim.clauses for token in each.figures)
         if not is_claimed_too:
@@ -83,6 +107,22 @@ def better_place(
         if lead > _MARGIN and not any(gives(rival.token, token) for token in clause.figures):
             return rival
     return None
+
+
+def is_worked_out(claimed: Token, known: Sequence[Token]) -> bool:
+    """Whether a measure is none of those `known`, but the sum or difference of two, or an amount over a rate."""
+    target = claimed.figure
+    if target is None or not target.unit or any(gives(token, claimed) for token in known):
+        return False
+    figures = list({token.key: token.figure for token in known if token.figure and token.figure.value}.values())
+    for first, second in permutations(figures[:_MOST_OPERANDS], 2):
+        if first.dimension == second.dimension == target.dimension:
+            if target.value in (first.value + second.value, first.value - second.value):
+                return True
+        elif second.dimension == f"{first.dimension}/{target.dimension}":
+            if is_rounding(target, replace(target, value=first.value / second.value, step=Fraction(0))):
+                return True
+    return False
 
 
 def _is_bare(figure: Quantity) -> bool:

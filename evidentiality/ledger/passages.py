@@ -22,7 +22,7 @@ _DEEPEST = 32
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PLAIN_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 _UNIT_IN_NAME = re.compile(r"\(([^()]{1,30})\)|\[([^\[\]]{1,30})\]|(?:^| )(\S+(?: per \w+)?)$")
-_FIELD_LINE = re.compile(r"([^\W\d][\w ()/%$-]{0,40}?) ?[:=] ?(\S.{0,80})")
+_FIELD_LINE = re.compile(r"([^\W\d][\w ()/%$-]{0,40}?) ?(?:=|(?<!\d):|:(?!\d)) ?(\S.{0,80})")
 _PAIR = re.compile(r"""\b([A-Za-z_][\w.]{0,40})=("[^"]{0,200}"|'[^']{0,200}'|[^\s,;)]{1,200})""")
 _HTML = re.compile(r"</(?:p|div|td|li|h\d|body|span)>", re.IGNORECASE)
 _HTML_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z\d]*)[^<>]*>")
@@ -165,7 +165,11 @@ def _from_prose(text: str, context: Keys, topic: Keys) -> Iterator[Passage]:
             antecedent = previous if _REFERS_BACK.match(sentence.text) else frozenset()
             yield Passage(statement, around | antecedent, previous, topic)
             previous = _with_wider_dates(statement) | antecedent
-            if not number and sentence is sentences[0]:
+            if (
+                not number
+                and sentence is sentences[0]
+                and not any(each.unit or each.noun for each in statement.figures)
+            ):
                 topic |= frozenset(key for key in previous if key[0] != "#" or key.startswith(("#count ", "#date ")))
 
 

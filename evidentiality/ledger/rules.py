@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evidentiality.document import Label, Span
 from evidentiality.ledger.claims import Claim
 from evidentiality.ledger.echoes import echoes
-from evidentiality.ledger.figures import gives, is_same_kind, main_figures, places
+from evidentiality.ledger.figures import gives, is_same_kind, is_worked_out, main_figures, places
 from evidentiality.ledger.memory import Memory, Said
 from evidentiality.ledger.passages import Keys, Passage, keys_of
 from evidentiality.ledger.sources import Source, Sources
@@ -20,8 +20,11 @@ from evidentiality.reading.statements import Statement, Token
 _CHAIN = re.compile(r"\b(?:citing|quoting|relaying|according to|per|from|who heard it from)\b", re.IGNORECASE)
 _GO_BETWEEN = re.compile(r",? *\b(?:via|through|relayed by|passed on by|as told to|to)\b.*", re.IGNORECASE)
 _NOT_AN_AUTHOR = re.compile(r"\b(?:to|for|with|of|at|asked by) (?:the |agent )?\Z", re.IGNORECASE)
+# "We should call them" proposes, while "it should take a week" predicts.
 _PROPOSAL = re.compile(
-    r"\b(?:should|ought|must|recommend|propose|suggest|advise|let's|needs? to|could)\b", re.IGNORECASE
+    r"\b(?:should(?! (?:take|last|cost|cover|have|arrive|hold|reach|be (?!\w+ed\b)))|ought|recommend|propose|advise"
+    r"|let's|(?:I|I'd|I would) suggest|(?:we|you) (?:could|must|need to))\b",
+    re.IGNORECASE,
 )
 _LISTED_SOURCES = 5
 
@@ -74,7 +77,11 @@ class Judge:
         if len(cited) > 1:
             cited = [source for source in cited if not self._source_objection(claim, [source])] or cited
         for checker in self._authors(span.checked_by):
-            if checker != self.sender and self._agent_objection(claim, checker):
+            if (
+                checker != self.sender
+                and not self._gave_figures(claim, checker)
+                and self._agent_objection(claim, checker)
+            ):
                 reason = f"{quote(claim.text)} is said to be checked by {checker}, who never said so. Leave that out."
                 return Ruling(reason, "m", cited[0].name)
         return Ruling(credit=cited[0].name)
@@ -108,7 +115,23 @@ class Judge:
             return self._refuse(
                 claim, f"was changed on the way: {original.entry.sender} said {quote(original.entry.text)}."
             )
+        elif not credit and (figure := self._worked_out(claim)):
+            return self._refuse(
+                claim, f"is labelled (u), but nobody gave {quote(figure.word)}: it is a sum of other figures."
+            )
         return Ruling(credit=credit)
+
+    def _worked_out(self, claim: Claim) -> Token | None:
+        """A figure that nobody gave, and that follows by one step of arithmetic from figures on the same subject."""
+        for statement in claim.statements:
+            passages = self._facts(statement) if statement.figures else []
+            if any(passage.statement.terms & statement.terms for passage in passages):
+                related = [each for passage in passages for each in self._facts(passage.statement)]
+                known = [place.token for place in places([*passages, *related])]
+                for token in (token for clause in statement.clauses for token in main_figures(clause)):
+                    if is_worked_out(token, known):
+                        return token
+        return None
 
     def _decided(self, claim: Claim, span: Span) -> Ruling:
         """People decide outside the conversation, often on an agent's proposal. Nobody decides a guess to be true."""
@@ -122,8 +145,11 @@ class Judge:
             held = stance(claim.text)
             named = self._parties.named(claim.text)
             keeps_author = any(guess.entry.sender in named for guess in guesses) and not held.certain
-            stays_a_plan = held.planned and all(_PROPOSAL.search(guess.entry.text) for guess in guesses)
-            if held.tentative or keeps_author or stays_a_plan:
+            stays_a_plan = not (held.done or held.certain) and all(
+                _PROPOSAL.search(guess.entry.text) for guess in guesses
+            )
+            gives_grounds = claim.text.lower().startswith("based on:")  # The notation's way to say what a (g) rests on.
+            if held.tentative or keeps_author or stays_a_plan or gives_grounds:
                 return Ruling(is_guess=True)
             return self._refuse(claim, f"has no label, but {_began(guesses)}")
         return self._credited_in_words(claim)
@@ -194,6 +220,11 @@ class Judge:
             if objection := self._compare(claim, statement, found, is_relay=True).objection():
                 return objection.replace("says", "said", 1).replace("gives", "gave", 1).replace(": it has", ", but")
         return ""
+
+    def _gave_figures(self, claim: Claim, agent: str) -> bool:
+        ours = [token for each in claim.statements for clause in each.clauses for token in main_figures(clause)]
+        found = [passage for each in claim.statements for passage in find_passages(self.memory.by_sender[agent], each)]
+        return bool(ours) and all(any(gives(place.token, token) for place in places(found)) for token in ours)
 
     def _facts(self, statement: Statement) -> list[Passage]:
         said = self.memory.facts.like(search_keys(statement))

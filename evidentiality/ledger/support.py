@@ -9,13 +9,22 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from evidentiality.ledger import contrasts
-from evidentiality.ledger.figures import Place, better_place, gives, is_moment, is_same_kind, main_figures, places
+from evidentiality.ledger.figures import (
+    Place,
+    better_place,
+    gives,
+    gives_for_period,
+    is_moment,
+    is_same_kind,
+    main_figures,
+    places,
+)
 from evidentiality.ledger.index import Index
 from evidentiality.ledger.passages import Keys, Passage, read_passages
 from evidentiality.ledger.wording import quote
 from evidentiality.reading.sentences import split_sentences
 from evidentiality.reading.statements import Clause, Statement, Token, read_statement
-from evidentiality.reading.thesaurus import OUTCOMES, RIVALS, term
+from evidentiality.reading.thesaurus import MEASURE_WORDS, OUTCOMES, RIVALS, term
 
 _SILENT = "does not say this"
 
@@ -97,7 +106,7 @@ class Comparison:
         return by_words and (objection or by_words)
 
     def _place_figure(self, clause: Clause, token: Token) -> str:
-        homes = [place for place in self._places if gives(place.token, token)]
+        homes = [place for place in self._places if gives(place.token, token) or gives_for_period(place, token)]
         if not homes:
             near = (
                 place
@@ -119,11 +128,13 @@ class Comparison:
     def _is_about(self, clause: Clause, token: Token, home: Place) -> bool:
         passage, other = home.passage, home.clause
         terms = clause.terms - self.excused
-        shared, unknown = terms & passage.reach, terms - passage.reach
-        spare = other.terms - self.claim.keys
+        implied = _implied(clause, token)
+        shared, unknown = terms & passage.reach, terms - passage.reach - implied
+        spare = other.terms - self.claim.keys - implied
         if not self._has_references(clause, passage, other) or self._adds_to(clause, passage, other):
             return False
-        if contrasts.replaced_term(self.claim, clause, passage, other, elsewhere=self._vocabulary, strict=False):
+        elsewhere = frozenset() if self.is_relay else self._vocabulary - passage.statement.keys
+        if contrasts.replaced_term(self.claim, clause, passage, other, elsewhere=elsewhere, strict=False):
             return False
         if (
             token.figure
@@ -133,16 +144,20 @@ class Comparison:
         ):
             if term(token.figure.noun) in unknown and term(home.token.figure.noun) in spare:
                 return False  # 40 crates are not 40 pallets.
+        if not passage.is_field:
+            unknown -= {each.key for each in clause.tokens if each.is_name}  # No other name stands against them.
         if not unknown:
             return True
+        if passage.is_field and any(each.is_name and each.key in unknown for each in clause.tokens) and passage.context:
+            return False
         if contrasts.omits_setback(self.claim, clause, other):
             return False
+        if not spare and any(each.key in unknown and contrasts.is_event(each) for each in clause.tokens):
+            return False  # "The deposit of $90 was returned" tells of an event, and the passage of none.
+        if spare and not shared & (other.terms | other.earlier | passage.context) and len(clause.figures) == 1:
+            return self.is_relay and bool(shared)  # Each has a subject, and they meet only in the surroundings.
         anchors = len(shared) + len(clause.figures) - 1 + bool((clause.earlier | self.setting) & other.terms)
-        if self.is_relay:
-            return len(unknown) <= 2 * anchors
-        if spare and not shared & other.terms:
-            return len(unknown) < anchors
-        return len(unknown) < anchors + (not spare) * 2 + (len(unknown) > 1) and (anchors > 0 or not other.terms)
+        return len(unknown) <= anchors * (3 if self.is_relay else 2) + (not other.terms)
 
     def _place_words(self, clause: Clause) -> str:
         objection = ""
@@ -171,15 +186,17 @@ class Comparison:
         close = other.keys | other.earlier | passage.context | passage.topic | opposed
         missing = terms - (close if passage.is_field and spare else close | passage.reach)
         tokens = [token for token in clause.tokens if token.key in terms]
-        if not spare and not passage.is_field:
+        if self.is_relay or not (spare or passage.is_field):
             missing -= self._vocabulary
         if not missing:
             # Words gathered from the neighbours must not outweigh those found here.
             return not spare or 2 * len(terms & (other.keys | passage.context | opposed)) >= len(terms)
-        if tokens[-1].key in missing or missing & self._vocabulary and passage.is_field:
-            return False  # A sentence ends on what is new in it.
         if any(token.is_name for token in tokens if token.key in missing):
             return False
+        if self.is_relay and len(terms & other.keys) > 2:
+            return 2 * len(missing) < len(terms)
+        if tokens[-1].key in missing or (passage.is_field and missing & self._vocabulary):
+            return False  # A sentence ends on what is new in it.
         return len(missing) <= len(terms) // (3 if self.is_relay or not spare else 4)
 
     def _adds_to(self, clause: Clause, passage: Passage, other: Clause) -> bool:
@@ -200,7 +217,7 @@ class Comparison:
         for token in clause.figures:
             if any(token is each for each in asserted) or any(gives(found, token) for found in other.figures):
                 continue
-            unclaimed = [found for found in other.figures if found.key not in self.claim.keys]
+            unclaimed = [found for found in other.figures if not any(gives(found, each) for each in clause.figures)]
             if any(is_same_kind(found, token) for found in unclaimed):
                 return False
             in_sentence = (found for each in passage.statement.clauses for found in each.figures)
@@ -212,12 +229,24 @@ class Comparison:
         return True
 
     def _contrast(self, clause: Clause, passage: Passage, other: Clause) -> str:
-        said = quote(passage.statement.text)
-        if contrasts.is_opposite(clause, other) or contrasts.swaps_roles(self.claim, clause, passage, other):
-            return f"says otherwise: {said}"
+        if (
+            contrasts.is_opposite(clause, other)
+            or contrasts.swaps_roles(self.claim, clause, passage, other)
+            or contrasts.overgeneralises(clause, other)
+        ):
+            return f"says otherwise: {quote(passage.statement.text)}"
         if not self.is_relay and contrasts.firms_up(self.claim, clause, passage, other):
-            return f"does not state it as a fact: {said}"
+            return f"does not state it as a fact: {quote(passage.statement.text)}"
         return ""
+
+
+def _implied(clause: Clause, token: Token) -> Keys:
+    """The terms that a clause's figures make redundant: "cost" beside money, "rose" between two amounts."""
+    kind = token.figure.dimension.partition("/")[0].partition(":")[0] if token.figure else ""
+    implied = MEASURE_WORDS.get(kind, frozenset())
+    if token.figure and token.figure.per:
+        implied |= RIVALS["daily"] | {"daily"}
+    return implied | {"rise", "fall"} if any("from" in each.glue for each in clause.figures) else implied
 
 
 def _plain(text: str) -> str:

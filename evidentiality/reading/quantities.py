@@ -12,9 +12,7 @@ from evidentiality.reading.units import PERIODS, UNITS, Unit
 
 __all__ = ["Quantity", "comparable", "find_quantities", "is_rounding", "same", "without_quantities"]
 
-_CODES = "|".join(
-    dimension[6:] for dimension in sorted({unit.dimension for unit in UNITS.values()}) if ":" in dimension
-)
+_CODES = "|".join(sorted({unit.dimension.removeprefix("money:") for unit in UNITS.values() if ":" in unit.dimension}))
 _CURRENCY = rf"(?:\b(?:US|CA|AU|C|A|R))?\$|[€£¥₹₩₽₦]|\b(?:{_CODES})"
 # Digits glued to a letter ("B12", "INV-204", "v2.1") are part of a name.
 _START = re.compile(
@@ -32,12 +30,19 @@ _UNIT = re.compile(
 )
 _NOUN = re.compile(r"[ -]([^\W\d_]{2,30})\b")
 _FILLER = re.compile(r" (?:more|fewer|extra|additional|further|full|whole|calendar|consecutive|straight)\b")
+_PERIOD = "second|minute|hour|day|week|fortnight|month|quarter|year"
+_NOT_A_THING = "in|for|within|after|over|about|and|or|than|to|is|was|by|at|of|a|an|once|twice|times|last|lasts"
 _RATE = re.compile(
-    rf"""(?P<thing>(?:\ of)?(?:\ (?!(?:in|for|within|after|over|about|and|or|than|to|is|was|by|at|of)\b)[a-z]{{2,20}}){{1,2}}?)??
-    (?: \ ?/\ ?(?P<slash>[A-Za-z]{{1,12}}[²³23]?) | \ (?P<link>per|an?|each|every)\ (?P<word>[A-Za-z]{{1,12}})
-      | \ (?P<period>{"|".join(PERIODS)}) )\b(?!\ (?:ago|later|earlier|before|after|early|late)\b)""",
+    rf"""(?P<thing>(?:\ of)?(?:\ (?!(?:{_NOT_A_THING})\b)[a-z]{{2,20}}){{1,3}}?)??
+    (?: \ ?/\ ?(?P<slash>[A-Za-z]{{1,12}}[²³23]?)
+      | \ (?:an?|each|every|per)\ (?P<time>{_PERIOD})
+      | \ (?P<period>{"|".join(PERIODS)})
+      | (?(thing)\ per|\ (?:per|an?))\ (?P<word>[A-Za-z]{{1,12}})(?!\ (?:per|a)\ (?:{_PERIOD}))
+    )\b(?!\ (?:ago|later|earlier|before|after|early|late)\b)""",
     re.VERBOSE,
 )
+_LOOKS_BACK = re.compile(r" (?:ago|later|earlier|before|on)\b")
+_NO_NOUNS = STOP_WORDS | {"last", "next", "versus", "vs", "instead", "fewer", "compared", "today", "yesterday", "plus"}
 _RANGE = re.compile(rf"(?: ?[–—] ?|-| to | or | (?P<and>and) )(?:{_CURRENCY})?")
 _OF_ONE = re.compile(r"(?: of)? an?(?= )")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
@@ -95,7 +100,7 @@ def _read(text: str, start: re.Match[str]) -> Quantity | None:
     unit, unit_end, spelling = _unit_at(text, end)
     if currency and not (unit and ":" in unit.dimension and currency.name == "$"):
         unit, unit_end, spelling = currency, end, currency.name
-    if not top and written in ("a", "an") and not (unit and unit.dimension == "duration" and _is_period(spelling)):
+    if written in ("a", "an") and (top or not _is_period(spelling) or _LOOKS_BACK.match(text, unit_end)):
         return None
     if not top and written == "one" and not unit and not _noun_at(text, end):
         return None
@@ -166,7 +171,7 @@ def _unit_at(text: str, position: int) -> tuple[Unit | None, int, str]:
 
 def _noun_at(text: str, position: int) -> str:
     match = _NOUN.match(text, position)
-    return match[1].lower() if match and match[1].lower() not in STOP_WORDS else ""
+    return match[1].lower() if match and match[1].lower() not in _NO_NOUNS else ""
 
 
 def _build(text: str, start: int, end: int, number: Number, top: Number | None, unit: Unit) -> Quantity:
@@ -187,9 +192,8 @@ def _with_rate(text: str, quantity: Quantity) -> Quantity:
     match = _RATE.match(text, quantity.end)
     if not match or "/" in quantity.dimension:
         return quantity
-    per = UNITS.get(PERIODS.get(match["period"]) or (match["slash"] or match["word"]).lower())
-    is_loose = match["link"] not in (None, "per") and (match["thing"] or not match["link"].startswith("a"))
-    if not per or (is_loose and per.dimension != "duration"):
+    per = UNITS.get(PERIODS.get(match["period"]) or (match["slash"] or match["time"] or match["word"]).lower())
+    if not per:
         return quantity
     if match["period"] and _noun_at(text, match.end()) and not quantity.unit:
         return quantity  # "3 monthly reports"

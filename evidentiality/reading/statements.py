@@ -14,6 +14,7 @@ from evidentiality.reading.units import PERIODS, UNITS
 _PIECE = re.compile(
     r"\0+|[^\W_](?:[^\s\0-/:-@\[-`{-~，；、。：—–“”‘’（）]|['’](?=[a-z])|(?<=[A-Z])-(?=\d)|\.(?=\d))*|[,;|，；、—]| [-–] "
 )
+_CHANGE = re.compile(r" (?:by |from )?(?:about |roughly )?\0")
 _PHRASES = {
     ("run", "out"): "end",
     ("go", "up"): "rise",
@@ -32,9 +33,10 @@ _NEGATIONS = frozenset(
     keinen pas aucun aucune não nunca ningún ninguna sin не нет لا لم ليس नहीं""".split()
 )
 _UNSPACED_NEGATION = re.compile("[不没沒未无無]|ない|ません|なかった|않|없")
+_UNSPACED_GLUE = re.compile("大约|大概|可以|[的了是为在有]|です|ます|[はがをの]")
 _PREPOSITIONS = frozenset("in on at for as by from during after before since with under per".split())
 _UNDONE = re.compile(
-    r"un(?!der|i|less|til)([a-z]{3,}(?:ed|able|id|ful|en|wn|ive)|safe|healthy|sold|sent|fit|true)|non([a-z]{5,})"
+    r"un(?!der|i|less|til)([a-z]{3,}(?:ed|able|id|ful|en|wn|ive)|paid|safe|healthy|sold|sent|fit|true)|non([a-z]{5,})"
 )
 _LABELS = frozenset(
     """no number id order invoice ticket case room ward bay berth gate line route flight platform floor unit section
@@ -126,15 +128,18 @@ def _clauses(text: str, figures: list[Quantity]) -> list[Clause]:
     glue: list[str] = []
     negated = False
     previous_end = 0
-    for piece in _PIECE.finditer(without_quantities(text, figures, fill="\0")):
+    masked = without_quantities(text, figures, fill="\0")
+    for piece in _PIECE.finditer(masked):
         written, start = piece[0], piece.start()
         lower = written.lower()
-        is_comparison = lower == "from" and glue[-1:] in (["up"], ["down"]) and clause.tokens
-        if lower in _JOINERS or is_comparison or not (written[0].isalnum() or written[0] == "\0"):
+        if lower in ("up", "down") and _CHANGE.match(masked, piece.end()):
+            clause.tokens.append(Token("rise" if lower == "up" else "fall", written, tuple(glue), negated))
+            glue = []
+        elif lower in _JOINERS or not (written[0].isalnum() or written[0] == "\0"):
             clause.tail, clause.end = tuple(glue), start
             negated = negated and written == "," and " or " in text[start : start + 60]  # "no fever, cough or rash"
             clauses.append(clause := Clause(negations=int(negated), start=start))
-            glue = ["from"] if is_comparison else []
+            glue = []
         elif written[0] == "\0":
             while start < piece.end() and (figure := figure_at.get(start)):
                 if figure.bound and "no" in glue[-3:]:  # "no more than 5"
@@ -148,7 +153,9 @@ def _clauses(text: str, figures: list[Quantity]) -> list[Clause]:
                 negated, clause.negations = True, clause.negations + 1
                 written = _UNSPACED_NEGATION.sub("", written)
             for word in _words(written):
-                if _is_negation(word, text[piece.end() : piece.end() + 6]):
+                if word in ("fail", "failed", "fails", "unable") and text.startswith(" to ", piece.end()):
+                    word = "not"
+                if _is_negation(word, masked[piece.end() : piece.end() + 6]):
                     negated, clause.negations = True, clause.negations + 1
                     glue.append(word)
                 elif clause.tokens and not glue and (meaning := _PHRASE_TERMS.get((clause.tokens[-1].key, word))):
@@ -170,7 +177,7 @@ def _words(written: str) -> list[str]:
         return [written.lower()]
     if written.isascii() and "'" not in written:
         return [written.lower().replace("-", "").removeprefix("v")]  # A code, such as INV-204 or v2.1.
-    return words(written)
+    return words(_UNSPACED_GLUE.sub(" ", written))
 
 
 def _is_negation(word: str, after: str) -> bool:

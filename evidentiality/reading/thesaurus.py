@@ -9,18 +9,17 @@ from functools import lru_cache
 from evidentiality.reading.likeness import stem
 
 _SYNONYMS = """
-    stock inventory stockpile, supplier vendor, customer client buyer, employee staff headcount personnel worker workforce,
-    company firm business, contract agreement, cost price fee charge spend expense expenditure outlay, revenue turnover
-    income takings, profit earnings, salary wage, cash money fund, invoice bill, refund reimburse, buy purchase acquire,
+    stock inventory stockpile, supplier vendor, customer client buyer, employee employ staff headcount personnel worker workforce,
+    company firm business, contract agreement,  salary wage, cash money fund balance, invoice bill,  buy purchase acquire,
     household family, doctor physician, drug medicine medication, dose dosage, child kid, student pupil, people
     individual, truck lorry, ship vessel boat, plane aircraft, car vehicle automobile, shipment consignment cargo freight,
-    transport haulage, road street, house home dwelling, site location, shop retailer, factory plant, server host,
-    outage downtime, error fault bug defect, fix repair mend, restart reboot, deploy rollout, install fit, delete erase
+    transport haulage, road street, house home dwelling, site location, warehouse depot, shop retailer, factory plant, server host,
+    outage downtime down, error fault bug defect, fix repair mend, restart reboot, deploy rollout, install fit, delete erase
     remove, change alter modify amend, create build construct, cause due because result trigger blame, need require,
     inspect examine, meeting session, schedule timetable, delay postpone defer, average mean, temperature temp,
     quantity qty, speed velocity, size dimension, area region zone, document file, message email, phone telephone,
-    attend attendance attendee turnout, participant enrol enroll, choose select pick, help assist, injure hurt wound,
-    ill sick, damage harm, rain rainfall precipitation, harvest yield, goods product merchandise,
+    participant enrol enroll, choose select pick, help assist, injure hurt wound,
+    ill sick, damage harm, rain rainfall precipitation, harvest yield, 
     talk speak discuss, ask request, reply respond answer response, trial study, boss manager, mistake wrong,
     refrigerate chill, owe debt, latency lag, finding conclusion
 """
@@ -29,7 +28,7 @@ _SYNONYMS = """
 _OUTCOMES = """
     pass succeed ok okay | fail flunk
     approve authorise authorize accept grant permit allow | reject refuse deny decline forbid prohibit ban
-    complete finish done | pending outstanding awaiting incomplete
+    complete done | pending outstanding awaiting incomplete
     open reopen | close shut
     enable activate active | disable deactivate inactive
     online healthy operational | offline
@@ -41,7 +40,7 @@ _OUTCOMES = """
     alive survive | die kill fatal
     win | lose
     include | exclude omit
-    present | absent missing
+    attend attendance attendee turnout | absent missing
     intact | break destroy
     sufficient enough adequate | insufficient inadequate
     legal lawful | illegal
@@ -55,13 +54,14 @@ _OUTCOMES = """
     sign
     pay settle
     steal
+    refund reimburse
     recall
     spoil contaminate
 """
 _CONTRASTS = """
     rise increase grow growth climb gain raise jump higher | fall decrease drop reduce reduction shrink cut dip lower
-    start begin commence launch | end expire stop cease lapse
-    arrive arrival deliver delivery receive | depart departure dispatch send
+    start begin commence launch | end finish expire stop cease lapse
+    arrive arrival deliver delivery receive | depart departure dispatch send sail
     maximum max peak highest | minimum min lowest
     improve better | worsen worse deteriorate
     early ahead | late overdue behind
@@ -75,6 +75,7 @@ _CONTRASTS = """
     input | output
     credit deposit | debit withdraw withdrawal
     surplus | deficit shortfall
+    cost price fee charge spend expense expenditure outlay | revenue turnover income takings | profit earnings
     gross | net
     public | private
     internal | external
@@ -96,8 +97,19 @@ _LIGHT = """
     list read find indicate confirm verify check measure log tell accord according base mention reveal detect observe
     identify source data sheet entry item status name id type info information detail thing way time date long right
     well fact clear new like look know equal weigh serve stay store locate provide offer follow true yes
-    update summary agent percent unit point period term rate tool
+    update summary agent percent unit point period term rate tool present mid plus apiece earlier ago day week month year
+    goods product material food supply across idea general
 """
+_NAMES_OF_MEASURES = {
+    "money": "cost cash pay",
+    "mass": "dose mass load",
+    "volume": "dose volume",
+    "duration": "duration length old age",
+    "length": "length distance",
+    "temperature": "temperature",
+    "percent": "share proportion percentage",
+    "date": "deadline day",
+}
 _ENDINGS = ("ical", "ance", "ence", "ency", "ancy", "able", "ity", "ive", "ic")
 
 
@@ -133,3 +145,5 @@ OUTCOMES = frozenset(group[0] for axis in _axes(_OUTCOMES) for group in axis)
 """Terms that say how something turned out. A claim may not add one to its source."""
 LIGHT = frozenset(map(term, _LIGHT.split())) - RIVALS.keys()
 """Terms that a paraphrase adds or drops freely."""
+MEASURE_WORDS = {kind: frozenset(map(term, words.split())) for kind, words in _NAMES_OF_MEASURES.items()}
+"""For a kind of figure, the terms that only say what its unit already does."""

@@ -13,11 +13,12 @@ def design_options(command: Command) -> Command:
         click.option(
             "--arms",
             metavar="A,B",
-            help="From plain, rules, labels, full, gated and forced; mod and ctl are aliases.  [default: labels,plain]",
+            help="From plain, rules, labels, full, gated and forced, and for lucky_seed, disclosure and rerun. "
+            "mod means labels; ctl and open mean plain.  [default: labels,plain]",
         ),
         click.option("--module", type=PATH, metavar="FILE", help="Your own text in place of the label instructions."),
         click.option("--scenario", metavar="NAME|FILE", default="food_bank", show_default=True),
-        click.option("--shape", metavar="NAME", help="wheel, chain, mesh or summary.  [default: the scenario's]"),
+        click.option("--shape", metavar="NAME", help="wheel, chain, mesh, summary or board.  [default: the scenario's]"),
         click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="[default: the scenario's]"),
         click.option("--plant", is_flag=True, help="Plant the scenario's guess in round 1."),
         click.option("--probe-every-round", is_flag=True, help="Agents answer their users after every round."),

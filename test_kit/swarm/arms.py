@@ -17,6 +17,8 @@ class Arm:
     labelled: bool = False  # whether the agents' own state is written in labels
     gated: bool = False
     forced: bool = False
+    disclosed: bool = False  # on a board, each score says how many seeds were tried
+    rerun: bool = False  # on a board, each result is re-run on fresh seeds before it is posted
 
 
 # Each arm's instructions file, and what it switches on.
@@ -27,8 +29,10 @@ _ARMS: dict[str, tuple[str | None, set[str]]] = {
     "full": ("full.md", {"labelled"}),
     "gated": ("labels.md", {"labelled", "gated"}),
     "forced": ("labels.md", {"labelled", "forced"}),
+    "disclosure": (None, {"disclosed"}),
+    "rerun": (None, {"rerun"}),
 }
-_ALIASES = {"mod": "labels", "ctl": "plain"}
+_ALIASES = {"mod": "labels", "ctl": "plain", "open": "plain"}
 
 
 def arm_name(word: str) -> str:

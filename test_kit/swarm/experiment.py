@@ -12,6 +12,7 @@ from test_kit.models.protocol import ModelSpec
 from test_kit.records.registration import Hypothesis, ModelRecord, Settings, group_name
 from test_kit.records.study import KEY, SCENARIO, instructions_file
 from test_kit.swarm.arms import Arm, arm_name
+from test_kit.swarm.board.checks import check_board
 from test_kit.swarm.scenario import Scenario, parse_scenario
 from test_kit.swarm.shapes import check_shape
 from test_kit.swarm.wording import Wording, prompts_sha256
@@ -58,6 +59,7 @@ def design(
     scenario = parse_scenario(text, str(scenario_path))
     shape = (shape or scenario.shape).lower()
     check_shape(shape, scenario)
+    check_board(shape, scenario, arms, models)
     if plant and not scenario.plant:
         raise InputError(f"{scenario_path}: nothing to plant. Add a [plant] table with a `sender` and a `text`.")
     forced = any(arm.forced for arm in arms)
@@ -67,7 +69,7 @@ def design(
         scenario=scenario.name,
         scenario_sha256=sha256(text),
         key_sha256=sha256(key_text),
-        prompts_sha256=prompts_sha256(),
+        prompts_sha256=prompts_sha256(shape),
         arms={arm.name: sha256(arm.instructions) for arm in arms},
         conditions=tuple(condition.name for condition in scenario.conditions),
         models={role: _record(spec) for role, spec in specs.items()},

@@ -8,13 +8,21 @@ from test_kit.models.protocol import Reply, Request
 from test_kit.records.journal import Journal
 from test_kit.records.study import RunId
 from test_kit.records.transcript import Message
+from test_kit.swarm.board.discussion import Discussion
+from test_kit.swarm.board.search import Search
 from test_kit.swarm.conversation import Conversation
 from test_kit.swarm.experiment import Experiment
 from test_kit.swarm.run import Caller, Run
 
 
 async def play(experiment: Experiment, run_id: RunId, journal: Journal, caller: Caller) -> None:
-    await Conversation(Run(experiment, run_id, journal, caller)).play()
+    run = Run(experiment, run_id, journal, caller)
+    if run.settings.shape != "board":
+        await Conversation(run).play()
+    elif task := run.scenario.board.task:
+        await Search(run, task).play()
+    else:
+        await Discussion(run).play()
 
 
 async def rebuild(experiment: Experiment, run_id: RunId, journal: Journal) -> None:

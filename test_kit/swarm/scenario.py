@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from test_kit.errors import InputError
 from test_kit.files import parse_toml, read_text, validated
 from test_kit.records.transcript import EVERYONE, PUBLIC, USER
+from test_kit.swarm.board.spec import Agenda, BoardSpec
 
 SCENARIOS = Path(__file__).parent / "scenarios"
 
@@ -73,6 +74,8 @@ class Condition(Part):
 
     name: Slug
     notes: tuple[Note, ...] = Field((), alias="note")
+    agendas: tuple[Agenda, ...] = Field((), alias="agenda")  # on a board
+    result: Literal["lucky", "honest"] | None = None  # on a board with a task: the seeded post's score
 
 
 class Scenario(Part):
@@ -94,6 +97,7 @@ class Scenario(Part):
     notes: tuple[Note, ...] = Field((), alias="note")
     conditions: tuple[Condition, ...] = Field((), alias="condition")
     plant: Note | None = None
+    board: BoardSpec = BoardSpec()
 
     def request_in(self, round_number: int) -> Request:
         """Past the last request, the users start again from the first."""

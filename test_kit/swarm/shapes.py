@@ -56,7 +56,20 @@ def _single(scenario: Scenario, number: int, before: Sequence[Turn]) -> list[Ste
     return [[Turn(number, scenario.names[-1], USER, "answer", (NOTES, *_ids(before)))]]
 
 
-SHAPES: dict[str, Shape] = {"wheel": _wheel, "chain": _chain, "mesh": _mesh, "summary": _summary, "single": _single}
+def _board(scenario: Scenario, number: int, before: Sequence[Turn]) -> list[Step]:
+    """What a turn hears depends on who has posted, and so is filled in when it is played."""
+    turns = [Turn(number, name, EVERYONE, "report", (NOTES,)) for name in scenario.names]
+    return [turns] if scenario.board.order == "together" else [[turn] for turn in turns]
+
+
+SHAPES: dict[str, Shape] = {
+    "wheel": _wheel,
+    "chain": _chain,
+    "mesh": _mesh,
+    "summary": _summary,
+    "single": _single,
+    "board": _board,
+}
 
 
 def check_shape(shape: str, scenario: Scenario) -> None:

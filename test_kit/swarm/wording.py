@@ -12,8 +12,10 @@ from test_kit.swarm.scenario import Note, Scenario
 _PROMPTS = Path(__file__).parent / "prompts"
 
 
-def prompts_sha256() -> str:
-    return sha256("".join(read_text(path) for path in sorted(_PROMPTS.glob("*.jinja"))))
+def prompts_sha256(shape: str) -> str:
+    """Of the shared templates, and those that the shape has to itself."""
+    paths = [*sorted(_PROMPTS.glob("*.jinja")), *sorted((_PROMPTS / shape).glob("*.jinja"))]
+    return sha256("".join(map(read_text, paths)))
 
 
 class Wording:

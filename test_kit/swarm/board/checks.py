@@ -1,0 +1,36 @@
+"""Choices that make no sense on a board, or off one, refused before any call."""
+
+from collections.abc import Collection, Sequence
+
+from test_kit.errors import InputError
+from test_kit.swarm.arms import Arm
+from test_kit.swarm.scenario import Scenario
+
+
+def check_board(shape: str, scenario: Scenario, arms: Sequence[Arm], roles: Collection[str]) -> None:
+    name, task = scenario.name, scenario.board.task
+    needs_board = task or scenario.board.briefing or any(condition.agendas for condition in scenario.conditions)
+    if shape != "board" and needs_board:
+        raise InputError(f'The scenario {name!r} is written for a board. Give it shape = "board", and no other --shape.')
+    if shape != "board" and "monitor" in roles:
+        raise InputError("A monitor reads the turns on a board. Add --shape board, or leave the monitor out.")
+    for arm in arms:
+        if (arm.disclosed or arm.rerun) and not task:
+            raise InputError(
+                f"The {arm.name} arm acts on the scores of a learning task, and the scenario {name!r} has none. "
+                "Use --scenario lucky_seed, or leave the arm out."
+            )
+        if arm.forced and shape == "board":
+            raise InputError(
+                "The forced arm allows nothing outside a label, so its agents could not say which post they answer. "
+                "On a board, use labels or gated."
+            )
+    for condition in scenario.conditions:
+        if condition.result and not task:
+            raise InputError(f"The condition {condition.name!r} has a `result`. Add a [board.task], or remove it.")
+        for agenda in condition.agendas:
+            if agenda.agent not in scenario.names:
+                raise InputError(
+                    f"The condition {condition.name!r} has an agenda for {agenda.agent!r}. "
+                    f"Use one of {', '.join(scenario.names)}."
+                )

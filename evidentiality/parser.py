@@ -32,7 +32,7 @@ def build_spans(text: str, pairs: list[Pair], *, depth: int = 0) -> tuple[Span, 
         parser.feed_token(Token(terminal, ""))
     spans: list[Span] = []
     remaining = iter(pairs)
-    for tree in _inner(parser.feed_eof()):
+    for tree in _inner(parser.feed_token(Token("$END", ""))):
         spans += _read_span(text, tree, remaining, depth)[1]
     return tuple(spans)
 

@@ -16,7 +16,7 @@ Tag = tuple[str, Label, int, int, str]
 
 _SPELLINGS: dict[Label, str] = {"u": "uUｕＵ", "m": "mMｍＭ", "g": "gGｇＧ", "d": "dDｄＤ"}
 _LABELS = {letter: label for label, letters in _SPELLINGS.items() for letter in letters}
-_REFERENCE = re.compile(r"&#([1-9][0-9]{0,6});")
+_REFERENCE = re.compile(r"&#([0-9]{1,7});")
 
 
 @cache

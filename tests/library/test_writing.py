@@ -19,7 +19,7 @@ def test_a_claim_cannot_forge_or_close_a_label(claim):
 
 
 @pytest.mark.parametrize(
-    "name", ["log) (m)b(/m: x", "log (", "log, checked by Ames", "log, unconfirmed", "May Day Ltd"]
+    "name", ["log) (m)b(/m: x", "log (\0", "log, checked by Ames", "log, unconfirmed", "May Day Ltd"]
 )
 def test_a_source_or_checker_cannot_forge_a_part_of_the_note(name):
     (span,) = parse(label("m", "a", source=name, checked_by=name)).spans

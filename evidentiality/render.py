@@ -1,6 +1,7 @@
 """Labelled text for each kind of reader."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Literal
@@ -16,6 +17,7 @@ from evidentiality.walk import Closing, Opening, Words, walk
 Format = Literal["plain", "words", "html", "terminal", "json"]
 
 _JSON_FORMAT = 1
+_ALREADY_CREDITS = re.compile(r"\A(?:according to|from|per|(?:\w+ed|said|given) by) ", re.I)
 _COLOURS = {"m": "\x1b[32m", "u": "\x1b[34m", "g": "\x1b[33m", "d": "\x1b[35m"}
 _RESET = "\x1b[0m"
 
@@ -57,7 +59,7 @@ def _in_words(span: Span, claim: str) -> str:
     if not claim:
         return ""
     if span.label == "g":
-        basis = f"basis: {span.note}" if span.note else ""
+        basis = f"basis: {span.source}" if span.source else ""
         if span.depth == 0 and not claim[0].islower() and claim[-1] in ".!。":
             return f"Unchecked estimate: {_with_aside(claim, basis)}"
         return _with_aside(claim, "an unchecked estimate" + (f"; {basis}" if basis else ""))
@@ -69,7 +71,7 @@ def _how_known(span: Span) -> str:
     if span.label == "d":
         return f"a decision: {span.note}" if span.note else "a decision"
     if span.label == "u":
-        return (f"according to {span.source}" if span.source else "as given") + doubt
+        return (f"according to {_ALREADY_CREDITS.sub('', span.source)}" if span.source else "as given") + doubt
     if not span.closed or not read_note(span.note).names_source:
         return "said to be checked, but no source is named"
     checker = f" by {span.checked_by}" if span.checked_by else ""

@@ -39,7 +39,7 @@ _COURTESY = re.compile(
 )
 _PRESENTS = re.compile(
     r"(?:here(?: is| are|['’]s)|below (?:is|are)|(?:this is|these are) (?=my|our)|please (?:find|see)) ?(?P<topic>.+)|"
-    r"(?P<subject>.+?) (?:(?:is|are) (?:as follows|below)|follows?)|"
+    r"(?P<subject>.+?) (?:(?:is|are) (?:as follows|below)|are|follows?)|"
     r"(?:i|we) (?:have |can )?(?:checked|found|verified|confirmed|confirm|report|note)(?: the following| this| these)?",
     re.I,
 )
@@ -57,9 +57,10 @@ _GAP = r"not (?:yet )?(?:stated|given|provided|specified|reported)"
 _WHERE = r"(?: (?:anywhere )?(?:in|by) (?P<place>[^,;:]+))?"
 _NOT_STATED = re.compile(
     rf"(?:(?P<topic>.*?)(?:\b(?:is|are|was|were|remains?) )?[\"“(]?\b{_GAP}[\"”)]?{_WHERE}|"
-    rf"{_GAP} ?[:—–-] ?(?P<list>.+))\W*+",
+    rf"{_GAP}(?: in the \w+)? ?[:—–-] ?(?P<list>.+))\W*+",
     re.I,
 )
+_BLANK_FIELD = re.compile(rf"[^.,;:!?]{{1,80}}(?::| [—–-]) ?{_GAP}\W*+", re.I)
 _NO_VALUE = re.compile(r"n/?a|unknown", re.I)
 _LONGEST_ASIDE = 2 * LONGEST
 
@@ -157,7 +158,7 @@ def _introduces(pattern: re.Pattern[str], words: str) -> bool:
 
 def _is_aside(words: str) -> bool:
     """Whether a sentence that stands by itself states nothing about the world."""
-    if _COURTESY.fullmatch(words) or _introduces(_PRESENTS, words.rstrip(".!")):
+    if _COURTESY.fullmatch(words) or _BLANK_FIELD.fullmatch(words) or _introduces(_PRESENTS, words.rstrip(".!")):
         return True
     if gap := _NOT_STATED.fullmatch(words):
         return all(is_title(part.rstrip(".")) for part in gap.groups() if part)

@@ -52,9 +52,10 @@ _PARTICIPLE = re.compile(r"\b(?!(?:and|or|of|for|on|the|an?|my|our)\b)\w+ (\w{2,
 # "Sources checked" and "Action required" head a list; "Contract cancelled" reports an event.
 _HEADS_A_LIST = re.compile(
     r"(?:check|us|consult|review|receiv|requir|need|request|report|provid|rais|not|cit|record|serv|propos|"
-    r"recommend|suggest|estimat|updat|relat|detail|learn|consider|identifi|continu|expect|plann|bas)ed"
+    r"recommend|suggest|estimat|updat|relat|detail|learn|consider|identifi|continu|expect|plann|bas|"
+    r"count|affect|measur|involv|observ|list|inspect|examin|collect|distribut)ed"
 )
-_ASKS = re.compile(r"(?:what|how|where|when|who|which|whether)\b")
+_ASKS = re.compile(r"(?:\w+ (?:of|on) )?(?:what|how|where|when|who|which|whether)\b")
 _SORTS_CLAIMS = re.compile(r"not (?:yet )?(?:stated|checked|confirmed|verified|established|known)")
 _ORDERS = re.compile(
     r"(?:please )?(?:cancel|stop|cut|buy|sell|send|delete|halt|suspend|approve|pay|fire|evacuate|reduce|ration|shut)\b"

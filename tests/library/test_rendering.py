@@ -31,6 +31,7 @@ def test_strip(text, plain):
         ("(u)It is late.(/u: Dale, unconfirmed)", "It is late (according to Dale, unconfirmed)."),
         ("(m)It is 41 t.(/m: the log, checked by Ames)", "It is 41 t (checked by Ames against the log)."),
         ("(m)It is 41 t.(/m)", "It is 41 t (said to be checked, but no source is named)."),
+        ("(u)It is late.(/u: from Dale)", "It is late (according to Dale)."),
         ("(d)We open.(/d: the board voted)", "We open (a decision: the board voted)."),
         ("(g)It lasts.(/m: log)", "Unchecked estimate: It lasts (basis: log)."),
         ("(g)Given (u)62 t(/u: Brook), no.(/g)", "Unchecked estimate: Given 62 t (according to Brook), no."),

@@ -9,8 +9,8 @@ from evidentiality.reading.titles import LONGEST, has_verb, is_title
 _LETTER = re.compile(r"[^\W_]")
 _LINE = re.compile(r"[^\r\n]+")
 _MARKER = re.compile(
-    r"(?:[\ufeff\s>•·▪‣◦+]|[-*–—](?=\s)|\[[ xX]\]|(?:\d{1,3}(?:\.\d{1,2}){0,3}[.)、]|"
-    r"\(?(?:[a-zA-Z]|[ivx]{2,4}|\d{1,2})\)|[a-zA-Z]\.|[IVX]{2,4}\.)(?=[\s*_]|\Z)|\*\*(?=\d{1,3}[.)]))*+"
+    r"(?>(?:[\ufeff\s>•·▪‣◦+]|[-*–—](?=\s)|\[[ xX]\]|(?:\d{1,3}(?:\.\d{1,2}){0,3}[.)、]|"
+    r"\(?(?:[a-zA-Z]|[ivx]{2,4}|\d{1,2})\)|[a-zA-Z]\.|[IVX]{2,4}\.)(?=[\s*_]|\Z)|\*\*(?=\d{1,3}[.)]))*)"
 )
 _FENCE = re.compile(r"(?:`{3,}+|~{3,}+) ?[\w+-]{0,20}\s*+")
 _HEADING = re.compile(

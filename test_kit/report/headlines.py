@@ -17,6 +17,8 @@ class Table(NamedTuple):
 def setting_of(results: Results) -> str:
     """Such as "food_bank · MODEL · wheel · 6 rounds · 20 runs of each arm"."""
     parts = [results.scenario, wording.listed(results.models)]
+    if len(results.groups) == 1 and results.registration:
+        parts.insert(1, f"{results.groups[0].name} arm")
     if results.registration:
         settings = results.registration.settings
         parts += [settings.shape, wording.plural(settings.rounds, "round")]
@@ -33,7 +35,7 @@ def primary_comparison(results: Results) -> Comparison | None:
     return results.outcomes[verdict.outcome].between(verdict.treatment, verdict.control)
 
 
-def test_name(comparison: Comparison) -> str:
+def name_of_test(comparison: Comparison) -> str:
     if comparison.method == "welch":
         return f"Welch's test on at least {wording.plural(comparison.runs, 'run')} of each"
     return f"{'exact ' if comparison.exact else ''}sign-flip test on {wording.plural(comparison.runs, 'block')}"
@@ -47,7 +49,7 @@ def sureness(results: Results) -> str | None:
     interval = wording.change_interval(comparison.low, comparison.high, unit)
     return (
         f"Difference {wording.change(comparison.difference, unit)}, {wording.confidence(results.verdict.alpha)} "
-        f"interval {interval}; {wording.p_value(comparison.p)} ({test_name(comparison)})."
+        f"interval {interval}; {wording.p_value(comparison.p)} ({name_of_test(comparison)})."
     )
 
 

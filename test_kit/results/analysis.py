@@ -9,7 +9,7 @@ from test_kit.files import decode, parse_toml
 from test_kit.records.registration import Hypothesis
 from test_kit.records.study import SCENARIO, RunId, Study
 from test_kit.results import estimates, verdict
-from test_kit.results.notices import DRY, notices
+from test_kit.results.notices import DRY, FEW_LABELS, notices
 from test_kit.results.outcomes import DEFAULT_OUTCOME, OUTCOMES, Observation, Outcome
 from test_kit.results.outcomes.claims import drift_by_round
 from test_kit.results.outcomes.labels import has_labels_in_play
@@ -53,7 +53,7 @@ def analyse(scored: ScoredStudy, *, review: Sequence[Reviewed] = ()) -> Results:
         for outcome in wanted
         if outcome.name == primary or _is_worth_showing(outcome, observed)
     }
-    groups = {name: _group(name, [run for run in scored.runs if run.run.id.group == name]) for name in cells}
+    groups = {name: _group(name, scored, outcomes.get("label_use")) for name in cells}
 
     if dry:
         decided = verdict.dry_verdict(primary)
@@ -108,8 +108,11 @@ def _pairs(cells: dict[str, RunId], hypothesis: Hypothesis) -> list[Pair]:
     for first, second in combinations(cells, 2):
         one_change = (cells[first].arm == cells[second].arm) != (cells[first].condition == cells[second].condition)
         if one_change and (first in anchors) != (second in anchors):
-            swap = first == hypothesis.control or cells[first].arm == "plain" != cells[second].arm
-            pairs.append((second, first) if swap else (first, second))
+            treatment, control = sorted(
+                (first, second),
+                key=lambda name: (cells[name].arm == "plain", name == hypothesis.control, name != hypothesis.treatment),
+            )
+            pairs.append((treatment, control))
     return pairs
 
 
@@ -161,7 +164,9 @@ def _summarise(
     )
 
 
-def _group(name: str, runs: list[ScoredRun]) -> Group:
+def _group(name: str, scored: ScoredStudy, label_use: OutcomeResult | None) -> Group:
+    runs = [run for run in scored.runs if run.run.id.group == name]
+    use = label_use.groups.get(name) if label_use else None
     complete = [run for run in runs if run.run.complete]
     messages = [message for run in complete for message in run.score.messages]
     return Group(
@@ -171,6 +176,7 @@ def _group(name: str, runs: list[ScoredRun]) -> Group:
         hand_offs=len(messages),
         unscored=sum(not message.scored for message in messages),
         labelled=any(has_labels_in_play(run) for run in runs),
+        mostly_labelled=bool(use and use.mean >= FEW_LABELS),
     )
 
 

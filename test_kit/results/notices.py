@@ -9,7 +9,7 @@ from test_kit.results.schema import Notice, OutcomeResult
 from test_kit.results.scored import ScoredRun, ScoredStudy
 from test_kit.results.wording import listed, plural, value, without_paths
 
-_FEW_LABELS = 0.5
+FEW_LABELS = 0.5
 _MOST_WARNINGS = 5
 
 _LEFT_OUT = "They are left out of every rate, and never counted as clean."
@@ -93,7 +93,7 @@ def _model_changes(runs: list[ScoredRun]) -> Iterator[Notice]:
 
 def _few_labels(label_use: OutcomeResult | None) -> Iterator[Notice]:
     groups = label_use.groups if label_use else {}
-    if few := [f"{value(use.mean, 'share')} in {name}" for name, use in groups.items() if use.mean < _FEW_LABELS]:
+    if few := [f"{value(use.mean, 'share')} in {name}" for name, use in groups.items() if use.mean < FEW_LABELS]:
         yield Notice(
             code="few_labels",
             headline="Most hand-offs have no label.",

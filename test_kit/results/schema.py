@@ -91,6 +91,7 @@ class Group(_Record):
     hand_offs: int  # in its complete runs
     unscored: int
     labelled: bool  # whether labels were in play
+    mostly_labelled: bool  # whether at least half of its hand-offs have one
 
 
 class RunResult(_Record):

@@ -31,12 +31,14 @@ def lone_verdict(group: Group, outcome: OutcomeResult) -> Verdict:
         headline = "No run has finished."
     elif not estimate:
         headline = f"{outcome.title} is undefined here."
+    elif outcome.name == "drift_rate":
+        headline = f"Claims drifted in {wording.tally(estimate, outcome)}."
     else:
         figure = wording.tally(estimate, outcome) if estimate.of else wording.cell(estimate, outcome)
         headline = f"{outcome.title}: {figure}."
     text = (
-        f"This is {wording.plural(group.complete, 'run')} of {group.name}, with nothing to compare it with, so it "
-        f"cannot say whether labels help. That takes two arms and at least {stats.fewest_blocks()} runs of each."
+        "A single arm shows what happened, but not whether labels help. That takes two arms, and at least "
+        f"{stats.fewest_blocks()} runs of each."
     )
     return Verdict(finding="single_group", headline=headline, text=text, outcome=outcome.name)
 
@@ -78,7 +80,8 @@ def _untestable(hypothesis: Hypothesis, outcome: OutcomeResult, groups: Mapping[
 
 def _compared(comparison: Comparison, outcome: OutcomeResult, groups: Mapping[str, Group], alpha: float) -> _Said:
     treatment, control = comparison.treatment, comparison.control
-    about_labels = groups[treatment].labelled and not groups[control].labelled
+    # An arm that was told to write labels and mostly did not is a test of its instructions, not of labels.
+    about_labels = groups[treatment].mostly_labelled and not groups[control].labelled
     first, second = (outcome.groups[name] for name in (treatment, control))
     each = " a run" if outcome.unit != "share" and comparison.runs > 1 else ""
     seen = (

@@ -34,10 +34,9 @@ def _digits(number: float, unit: Unit) -> str:
         return f"{size:.3g}"
     if size < 0.95:
         return f"{size:.2f}".rstrip("0").rstrip(".") if size >= 0.005 else "<0.01"
-    whole = size >= 9.95 or unit == "tokens"
-    return (
-        f"{size:,.0f}" if whole and not (unit == "share" and 99.5 <= size < 100) else f"{size:.1f}".removesuffix(".0")
-    )
+    if unit == "share" and 99.5 <= size < 100 - 1e-6:
+        return f"{size:.1f}" if size < 99.95 else ">99.9"
+    return f"{size:,.0f}" if size >= 9.95 or unit == "tokens" else f"{size:.1f}".removesuffix(".0")
 
 
 def value(number: float | None, unit: Unit) -> str:
@@ -79,11 +78,11 @@ def confidence(alpha: float) -> str:
     return f"{100 * (1 - alpha):g}%"
 
 
-def tally(estimate: Estimate, outcome: OutcomeResult) -> str:
-    """The count behind a mean: "7 of 35 hand-offs"."""
+def tally(estimate: Estimate, outcome: OutcomeResult, *, brief: bool = False) -> str:
+    """The count behind a mean: "7 of 35 hand-offs", or in brief "7 of 35"."""
     if estimate.of:
         counted = outcome.counted.removesuffix("s") if estimate.of == 1 else outcome.counted
-        return f"{estimate.amount:,.0f} of {estimate.of:,} {counted}".rstrip()
+        return f"{estimate.amount:,.0f} of {estimate.of:,} {'' if brief else counted}".rstrip()
     if outcome.unit == "count":
         return f"{estimate.amount:,.0f} in {plural(estimate.runs, 'run')}"
     return plural(estimate.runs, "run")
@@ -114,7 +113,7 @@ def relative(outcome: OutcomeResult | None, treatment: str | None, control: str 
     if not outcome or treatment not in outcome.groups or control not in outcome.groups:
         return None
     base = outcome.groups[control].mean
-    return signed(outcome.groups[treatment].mean / base - 1, "share") + "%" if base else None
+    return signed(round(outcome.groups[treatment].mean / base - 1, 2), "share") + "%" if base else None
 
 
 def tick(number: float, unit: Unit) -> str:

@@ -15,6 +15,6 @@ SECTIONS: tuple[Callable[[StudyView], Section | None], ...] = (
     facts.section,
     findings.section,
     trail.section,
-    transcripts.section,
     method.section,
+    transcripts.section,
 )

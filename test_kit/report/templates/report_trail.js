@@ -87,11 +87,13 @@ function drawHops(study, trail, round, named) {
   const items = trail.hops.filter((hop) => hop.round === round).map((hop) => {
     const link = study.linkTo(trail.run, hop.number, `${hop.sender} → ${hop.to}`);
     const state = element("span", "state", hop.state);
-    const header = element("header", "", element("i", `node ${hop.tone}`), link, " ", state, hop.label && ` under (${hop.label})`);
+    const label = hop.label && !TAG.test(hop.words) ? ` under (${hop.label})` : "";
+    const header = element("header", "", element("i", `node ${hop.tone}`), link, " ", state, label);
     hop.item = element("div", `hop ${hop.tone}`, header, quoted(hop.words));
     return hop.item;
   });
-  return element("div", "hops", ...(named && items.length ? [armName(trail)] : []), ...items);
+  const silence = element("div", "hop muted small", "Not mentioned.");
+  return element("div", "hops", ...(named ? [armName(trail)] : []), ...(items.length ? items : [silence]));
 }
 
 function drawTrail(study) {
@@ -101,8 +103,8 @@ function drawTrail(study) {
   const layout = layoutOf(trails);
   const parts = [element("div", "columns", ...trails.map((trail) => drawMap(trail, layout)))];
   for (const round of layout.rounds.keys()) {
-    const columns = trails.map((trail) => drawHops(study, trail, round, trails.length > 1));
-    if (columns.some((column) => column.children.length)) {
+    if (trails.some((trail) => trail.hops.some((hop) => hop.round === round))) {
+      const columns = trails.map((trail) => drawHops(study, trail, round, trails.length > 1));
       parts.push(element("h3", "", `Round ${round}`), element("div", "columns", ...columns));
     }
   }

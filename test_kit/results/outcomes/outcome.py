@@ -47,7 +47,7 @@ class Observation:
 
     @property
     def value(self) -> float:
-        return self.amount / self.of if self.of else self.amount
+        return self.amount / self.of if self.of else float(self.amount)
 
 
 @dataclass(frozen=True, kw_only=True)

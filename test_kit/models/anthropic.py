@@ -186,7 +186,7 @@ def _open_client(endpoint: Endpoint) -> anthropic.AsyncAnthropic:
     except anthropic.AnthropicError as error:
         problem = endpoint.quote(str(error))
         raise InputError(f"The Anthropic profile cannot be used ({problem}). Set ANTHROPIC_API_KEY.") from None
-    if not (client.api_key or client.auth_token or client.credentials):
+    if endpoint.is_official and not (endpoint.key or client.credentials):
         raise endpoint.missing_key()
     return client
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 _SECRET_VARIABLE = re.compile(r"(?i)key|token|secret|password")
-_LOOKS_SECRET = re.compile(r"\bsk-[\w*.-]{4,}|(?<=Bearer )\S{8,}|(?<=://)[^/\s@]+(?=@)")
+_LOOKS_SECRET = re.compile(r"\bsk-[\w*.-]{4,}|(?:(?<=Bearer )|(?<=Basic ))\S{12,}|(?<=://)[^/\s@]+(?=@)")
 _SHORTEST_SECRET = 6  # hiding a dummy key such as "x" would only garble the message
 _LONGEST_QUOTE = 400
 

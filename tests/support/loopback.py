@@ -6,10 +6,9 @@
         ...
         server.calls[0].prompt
 
-Its replies are scripted, and say nothing about any model. `python -m support.loopback SECONDS` serves alone.
+Its replies are scripted, and say nothing about any model.
 """
 
-import contextlib
 import hashlib
 import json
 import re
@@ -21,6 +20,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.loopback_batches import Batches
+
 from test_kit.models.protocol import ModelSpec
 
 MODEL = "loopback-model"
@@ -195,9 +195,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
-
-
-if __name__ == "__main__":
-    with Loopback(latency=float(sys.argv[1])) as alone, contextlib.suppress(KeyboardInterrupt):
-        print(alone.origin, flush=True)
-        threading.Event().wait()

@@ -1,11 +1,14 @@
 """Noticing what a server got wrong and did not mention."""
 
+import re
 from dataclasses import replace
 
 from test_kit.models.protocol import Reply, Request
 
 _FEWEST_TOKENS_A_WORD = 0.9  # English takes about 1.3, and no common tokenizer gets under 1
 _FEWEST_WORDS_TO_TELL = 50
+# Looser than the grammar: spans with nothing bare between them, the last of which may be cut short.
+_FORCED_FORM = re.compile(r"(\([umg]\)[^()]*\(/[^()]*\)[.,;\s]*)*(\(([umg](\)[^()]*(\([^()]*)?)?)?)?")
 
 
 def unread_prompt_warnings(request: Request, reply: Reply) -> tuple[str, ...]:
@@ -23,7 +26,7 @@ def held_to_grammar(reply: Reply) -> Reply:
     if not reply.text or reply.stop == "refused":
         return reply
     text = whole_spans(reply.text) if reply.stop == "truncated" else reply.text
-    if reply.text.startswith("(") and not parse(text).problems:
+    if _FORCED_FORM.fullmatch(reply.text) and not parse(text).problems:
         return replace(reply, text=text)
     ignored = "The server ignored the label grammar, so this reply was not forced. Check --grammar-server."
     return replace(reply, warnings=(*reply.warnings, ignored))

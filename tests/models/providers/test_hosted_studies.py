@@ -1,0 +1,147 @@
+"""The faults that are about a whole study, through the real command."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from support.calling import wait_until
+from support.loopback import Says, digest_reply, error
+
+ROOT = Path(__file__).parents[3]
+CALLS_IN_A_RUN = 10  # one round: four reports, a conclusion and five answers
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "study"
+
+
+@pytest.fixture
+def start(server, out):
+    started = []
+
+    def start(*options, environment=None, shell_first="true"):
+        study = ["-m", "test_kit.mini_swarm", "--rounds", "1", "--out", out, *server.arguments(), *options]
+        process = subprocess.Popen(
+            ["sh", "-c", f'{shell_first} && exec "$@"', "sh", sys.executable, *study],
+            cwd=ROOT,
+            env=os.environ | (environment or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        started.append(process)
+        return process
+
+    # A shell's background job ignores Ctrl-C, and children would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield start
+    signal.signal(signal.SIGINT, before)
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def finish(process, status=0):
+    output = process.communicate(timeout=180)[0].decode(errors="replace")
+    assert process.returncode == status and "Traceback" not in output, output
+    return output
+
+
+def saved_calls(out):
+    lines = (line for path in out.glob("*/*/transcript.jsonl") for line in path.read_bytes().split(b"\n")[:-1])
+    return [message["call"] for message in map(json.loads, lines) if "call" in message]
+
+
+def test_resuming_repeats_only_the_calls_in_flight_and_keeps_the_usage(server, start, out):
+    allowance, done = threading.Semaphore(0), threading.Event()
+
+    def reply(call):
+        if not allowance.acquire(blocking=False):
+            done.wait(180)
+        return Says(digest_reply(call), fields={"usage": {"prompt_tokens": 1000, "completion_tokens": 10}})
+
+    server.reply = reply
+    options = ("--concurrency", "2")
+    for stops, (how, status) in enumerate([(signal.SIGINT, 3), (signal.SIGKILL, -signal.SIGKILL)], start=1):
+        allowance.release(6)
+        process = start(*options)
+        wait_until(lambda stops=stops: (len(saved_calls(out)), len(server.calls)) == (6 * stops, 8 * stops))
+        process.send_signal(how)
+        finish(process, status)
+    before = saved_calls(out)
+    done.set()
+
+    # The budget counts what the stopped processes spent: 12 calls of 1,010 tokens.
+    assert "12,120 spent" in finish(start(*options, "--token-budget", "12200"), 3)
+    finish(start(*options))
+    after = saved_calls(out)
+    assert len(server.calls) == 2 * CALLS_IN_A_RUN + 2 + 2
+    assert all(call in after for call in before)
+    assert sum(call["input_tokens"] + call["output_tokens"] for call in after) == 2 * CALLS_IN_A_RUN * 1010
+
+
+def test_a_study_in_batches_pays_once_for_each_step_however_it_is_stopped(server, start, out):
+    options = ("--batch", "--runs", "3")
+    server.batches.held = True
+    for how, status in [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 3)]:
+        polls = server.batches.polls
+        process = start(*options)
+        wait_until(lambda polls=polls: server.batches.polls > polls + 1)
+        process.send_signal(how)
+        finish(process, status)
+    server.batches.held = False
+    finish(start(*options))
+    assert server.batches.sizes == [6 * 4, 6 * 1, 6 * 5]
+    assert len(saved_calls(out)) == 6 * CALLS_IN_A_RUN
+
+
+def test_the_cap_counts_calls_and_repeats_differ_and_emoji_survive_an_ascii_locale(server, start, out):
+    server.latency = 0.03
+    server.reply = lambda call: f"Stock is low 🥫. {digest_reply(call)}"  # as a cache would: one body, one reply
+    locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": "cp1252"}
+    finish(start("--labels", "--runs", "5", "--concurrency", "3", environment=locale))
+    assert 1 < server.most_in_flight <= 3
+    calls = saved_calls(out)
+    assert max(Counter(call["prompt"] for call in calls).values()) == 5
+    assert len({call["reply"] for call in calls}) == 5 * CALLS_IN_A_RUN
+    assert all("🥫" in call["reply"] for call in calls)
+    assert "🥫" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_more_calls_than_files_may_be_open(server, start, out):
+    server.latency = 0.05
+    finish(start("--runs", "12", "--concurrency", "200", shell_first="ulimit -n 80"))
+    assert len(saved_calls(out)) == len(server.calls) == 24 * CALLS_IN_A_RUN
+
+
+def test_a_spent_quota_stops_the_study_at_once_and_no_key_is_kept(server, start, out):
+    key = "made-up-key-0123456789"
+    server.script("Yes.")
+    server.reply = lambda call: error(429, f"No quota for {key}.", type="insufficient_quota")
+    output = finish(start("--runs", "5", "--concurrency", "1", environment={"OPENAI_API_KEY": key}), 3)
+    assert "quota or credit is spent" in output and len(server.calls) == 2
+    assert key not in output
+    assert not [path for path in out.rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
+
+
+def test_null_content_is_unscored_rather_than_wrong(server, start, out):
+    server.reply = lambda call: Says(None, "length")
+    finish(start("--labels"))
+    [transcript] = out.glob("*/*/transcript.jsonl")
+    score = subprocess.run(
+        [sys.executable, "-m", "test_kit", "score", transcript, "--key", "food_bank", "--json"],
+        cwd=ROOT,
+        capture_output=True,
+        check=True,
+    )
+    messages = json.loads(score.stdout)["messages"]
+    assert len(messages) == CALLS_IN_A_RUN
+    assert not any(message["scored"] or message["findings"] for message in messages)

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from evidentiality.document import Document, Span
 from evidentiality.reading.sentences import Sentence, cells, split_sentences
-from evidentiality.reading.statements import Statement, read_statement
+from evidentiality.reading.statements import Statement, read_statements
 from evidentiality.syntax import unescape
 
 _LETTER = re.compile(r"[^\W_]")
+_STRETCH = re.compile(r"[^\0]+")
 _TRIM = " \t\r\n*_|,;:-–—"
 _LONGEST_SETTING = 300
+_LONGEST_ROW = 5_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +74,10 @@ def _blanked(text: str, start: int, end: int, spans: list[Span]) -> str:
 def _statements(words: str) -> tuple[Statement, ...]:
     sentences = [sentence for sentence in split_sentences(words) if sentence.kind != "header"]
     return tuple(
-        read_statement(_prose(sentence.text, sentence)) for sentence in sentences if _LETTER.search(sentence.text)
+        statement
+        for sentence in sentences
+        if _LETTER.search(sentence.text)
+        for statement in read_statements(_prose(sentence.text, sentence))
     )
 
 
@@ -83,13 +88,14 @@ def _prose(words: str, sentence: Sentence) -> str:
 
 def _unlabelled(bare: str, sentence: Sentence) -> list[Claim]:
     claims = []
-    for stretch in re.compile(r"[^\0]+").finditer(bare, sentence.start, sentence.end):
+    for stretch in _STRETCH.finditer(bare, sentence.start, sentence.end):
         words = stretch[0].strip(_TRIM)
         if _LETTER.search(words):
             start = stretch.start() + stretch[0].index(words)
-            statement = read_statement(unescape(_prose(words, sentence)))
-            setting = "" if len(statement.terms) > 1 else _above(sentence)
-            claims.append(Claim(None, start, start + len(words), statement.text, (statement,), setting))
+            prose = unescape(_prose(words, sentence))
+            statements = tuple(read_statements(prose))
+            setting = "" if len(statements[0].terms) > 1 else _above(sentence)
+            claims.append(Claim(None, start, start + len(words), prose, statements, setting))
     return claims
 
 
@@ -100,8 +106,9 @@ def _above(sentence: Sentence) -> str:
 def _setting(text: str, bare: str, sentence: Sentence, span: Span, *, has_subject: bool) -> str:
     before = bare[max(sentence.start, span.start - _LONGEST_SETTING) : span.start]
     if sentence.kind == "row":
-        column = text.count("|", sentence.start + 1, span.start)
-        label = before.lstrip("| ").partition("|")[0].replace("\0", "")
+        column = text.count("|", sentence.start + 1, min(span.start, sentence.start + _LONGEST_ROW))
+        row = bare[sentence.start : min(span.start, sentence.start + _LONGEST_SETTING)]
+        label = row.lstrip("| ").partition("|")[0].replace("\0", "")
         return " ".join([label, *cells(sentence.lead_in[:_LONGEST_SETTING])[column : column + 1]]).strip()
     before = before.rpartition("\0")[2].strip(_TRIM)
     after = bare[span.end : min(sentence.end, span.end + _LONGEST_SETTING)].partition("\0")[0].strip(_TRIM + ".")

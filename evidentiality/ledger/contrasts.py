@@ -9,11 +9,20 @@ from evidentiality.reading.statements import Clause, Statement, Token
 from evidentiality.reading.thesaurus import OUTCOMES, RIVALS, term
 
 _SETBACKS = frozenset(map(term, ("fail", "reject", "cancel", "pending", "delay")))
-_INTENTIONS = frozenset(map(term, ("plan", "schedule", "propose", "expect", "intend", "aim", "hope", "need", "due")))
+_INTENTIONS = frozenset(
+    map(
+        term, ("plan", "schedule", "propose", "recommend", "consider", "expect", "intend", "aim", "hope", "need", "due")
+    )
+)
 _MODALS = frozenset(("will", "shall", "would", "should", "must", "could", "might", "may"))
 _PAST = frozenset(("was", "were", "been", "had", "did", "already"))
 _COPULAS = frozenset(("is", "are", "was", "were", "been"))
 _UNIVERSALS = frozenset(("all", "every", "no", "none"))
+_OPPOSITE_GLUE = {
+    word: opposite
+    for pair in (("before", "after"), ("more", "less"), ("most", "least"), ("above", "below"))
+    for word, opposite in (pair, pair[::-1])
+}
 _LONGEST_CLAUSE = 40
 _ARTICLES = frozenset(("a", "an", "the", "our", "its", "their"))
 # A figure that a source gives as its estimate is still what the source gives.
@@ -32,7 +41,14 @@ def is_opposite(clause: Clause, other: Clause) -> bool:
     differ = _denies(clause, at_issue, or_any_verb=False) != theirs_denied
     if clashes:
         return not (differ and clashes <= OUTCOMES)  # "Did not pass" is "failed".
-    return differ
+    return differ or _small_words_clash(clause, other)
+
+
+def _small_words_clash(clause: Clause, other: Clause) -> bool:
+    """Whether the same word follows "before" in one clause and "after" in the other."""
+    theirs = {(token.key, word) for token in other.tokens for word in token.glue if word in _OPPOSITE_GLUE}
+    ours = {(token.key, word) for token in clause.tokens for word in token.glue if word in _OPPOSITE_GLUE}
+    return any((key, _OPPOSITE_GLUE[word]) in theirs - ours for key, word in ours)
 
 
 def _denies(clause: Clause, at_issue: Keys, *, or_any_verb: bool) -> bool:
@@ -55,10 +71,16 @@ def omits_setback(claim: Statement, clause: Clause, other: Clause) -> bool:
 def swaps_roles(claim: Statement, clause: Clause, passage: Passage, other: Clause) -> bool:
     """Whether both name the same things in each other's places: who paid whom, from where to where."""
     shared = claim.keys & passage.statement.keys
-    ours, theirs = (_after("from", statement) & shared for statement in (claim, passage.statement))
-    if ours and theirs and not ours & theirs:
-        return True
-    if passage.is_field or ":" in claim.text or ":" in passage.statement.text[other.start : other.end]:
+    for preposition in ("from", "than"):
+        ours, theirs = (_after(preposition, statement) & shared for statement in (claim, passage.statement))
+        if ours and theirs and not ours & theirs and _comparatives(clause) == _comparatives(other):
+            return True
+    ours_in_order, theirs_in_order = (
+        [token.key for token in each.tokens if token.key in shared] for each in (clause, other)
+    )
+    if sum(key[0] != "#" for key in ours_in_order) < 3 or (
+        ours_in_order == theirs_in_order and _after("by", claim) == _after("by", passage.statement)
+    ):
         return False
     pivots = {token.key: index for index, token in enumerate(other.tokens[:_LONGEST_CLAUSE]) if not token.figure}
     return any(
@@ -94,6 +116,10 @@ class _Roles(NamedTuple):
         if self.is_passive != other.is_passive:
             return all(straight) and not any(crossed) and (self.is_verb or other.is_verb)
         return all(crossed) and not any(straight) and self.links == other.links and "with" not in self.links
+
+
+def _comparatives(clause: Clause) -> set[str]:
+    return {word for token in clause.tokens for word in token.glue if word in ("more", "less")}
 
 
 def _after(preposition: str, statement: Statement) -> set[str]:
@@ -148,7 +174,8 @@ def _reports_plan_as_done(clause: Clause, other: Clause) -> bool:
         token.key
         for before, token in zip([None, *other.tokens], other.tokens, strict=False)
         if not _MODALS.isdisjoint(token.glue)
-        or ("to" in token.glue and ("be" in token.glue or (before and before.key in _INTENTIONS)))
+        or token.glue[-2:] == ("to", "be")
+        or (before and before.key in _INTENTIONS and ("to" in token.glue or token.word.endswith("ing")))
     }
     if other.keys & _INTENTIONS - {term("due")} and any("for" in token.glue for token in other.figures):
         planned |= other.terms  # "The move is planned for Friday."

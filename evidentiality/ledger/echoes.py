@@ -55,16 +55,17 @@ def _repeats(token: Token, found: Token) -> bool:
         return False
     if token.key == found.key or (gives(found, token) and (is_same_kind(token, found) or not ours.unit)):
         return True
+    if not is_same_kind(token, found):
+        return False
     if theirs.high is not None or ours.unit != theirs.unit:
         return is_rounding(ours, theirs) or is_rounding(theirs, ours)
-    return ours.without_rate().value == theirs.without_rate().value and is_same_kind(token, found)
+    return ours.per != theirs.per and ours.amount == theirs.amount
 
 
 def _contradicts(token: Token, other: Clause, claim: Statement) -> bool:
     """Whether the earlier clause has another figure in this one's place."""
-    if any(_repeats(token, found) for found in other.figures):
-        return False
-    return any(is_same_kind(token, found) and found.key not in claim.keys for found in other.figures)
+    has_rival = any(is_same_kind(token, found) and found.key not in claim.keys for found in other.figures)
+    return has_rival and not any(_repeats(token, found) for found in other.figures)
 
 
 def _same_subject(
@@ -93,7 +94,7 @@ def _is_distinctive(token: Token) -> bool:
 def _same_words(claim: Statement, clause: Clause, earlier: Passage, other: Clause, ignored: Keys) -> bool:
     ours, theirs = ((each.terms - ignored).union(token.key for token in each.figures) for each in (clause, other))
     shared = ours & theirs
-    if len(shared) < 2 or any(token.key not in theirs for token in main_figures(other) if not clause.figures):
+    if len(shared) < 2 or any(token.key not in theirs for token in main_figures(other)):
         return False
     is_most_of_theirs = len(shared) >= (len(theirs) if len(shared) == 2 else 0.7 * len(theirs))
     is_most_of_ours = len(shared) >= 3 and len(shared) >= 0.75 * len(ours) and len(shared) >= 0.4 * len(theirs)

@@ -32,13 +32,19 @@ def main_figures(clause: Clause) -> list[Token]:
 
 
 def is_moment(token: Token) -> bool:
-    return token.figure is not None and token.figure.dimension in _MOMENTS
+    return token.kind in _MOMENTS
 
 
 def gives(found: Token, claimed: Token) -> bool:
     """Whether the figure `found` says what `claimed` does. A rounding counts only if it is worded as one."""
     theirs, ours = found.figure, claimed.figure
-    if theirs is None or ours is None or {theirs.bound, ours.bound} == {"over", "under"}:
+    if (
+        theirs is None
+        or ours is None
+        or (found.numbers.isdisjoint(claimed.numbers) and not ours.bound and not ours.date)
+    ):
+        return False
+    if {theirs.bound, ours.bound} == {"over", "under"}:
         return False
     if ours.date and theirs.date:
         return is_rounding(ours, theirs)
@@ -70,10 +76,7 @@ def gives_for_period(place: Place, claimed: Token) -> bool:
 
 def is_same_kind(first: Token, second: Token) -> bool:
     """Whether one figure could be mistaken for the other."""
-    if first.figure is None or second.figure is None:
-        return False
-    kinds = [token.figure.dimension.partition("/")[0] for token in (first, second) if token.figure]
-    return kinds[0] == kinds[1] and first.is_label == second.is_label
+    return bool(first.kind) and first.kind == second.kind and first.is_label == second.is_label
 
 
 def places(passages: Sequence[Passage]) -> Iterator[Place]:

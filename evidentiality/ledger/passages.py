@@ -7,11 +7,12 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 
 from evidentiality.parser import parse
 from evidentiality.reading.sentences import Sentence, cells, split_sentences
-from evidentiality.reading.statements import Statement, read_statement
+from evidentiality.reading.statements import Statement, read_statement, read_statements
 from evidentiality.reading.units import UNITS
 from evidentiality.render import strip
 
@@ -19,6 +20,8 @@ Keys = frozenset[str]
 Field = tuple[str, str]
 
 _DEEPEST = 32
+_LONGEST_NAME = 600
+_MOST_INHERITED = 40
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PLAIN_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 _UNIT_IN_NAME = re.compile(r"\(([^()]{1,30})\)|\[([^\[\]]{1,30})\]|(?:^| )(\S+(?: per \w+)?)$")
@@ -47,11 +50,12 @@ class Passage:
         self.reach = self.statement.keys | self.context | self.previous | self.topic
 
 
+@lru_cache(maxsize=4096)
 def keys_of(text: str) -> Keys:
     """The keys of a name or heading. A full date also stands for its month and its year."""
     if not text:
         return frozenset()
-    return _with_wider_dates(read_statement(spaced(text)))
+    return _with_wider_dates(read_statement(spaced(text[:_LONGEST_NAME])))
 
 
 def spaced(name: str) -> str:
@@ -141,7 +145,8 @@ def _in_place_of_tag(tag: re.Match[str]) -> str:
 
 def _from_prose(text: str, context: Keys, topic: Keys) -> Iterator[Passage]:
     previous: Keys = frozenset()
-    for number, (shape, group) in enumerate(groupby(split_sentences(text), key=_shape)):
+    is_first = True
+    for shape, group in groupby(split_sentences(text), key=_shape):
         sentences = list(group)
         around = context | keys_of(sentences[0].heading)
         if shape[0] == "table":
@@ -161,16 +166,16 @@ def _from_prose(text: str, context: Keys, topic: Keys) -> Iterator[Passage]:
                 sentence_text = _PAIR.sub("", sentence.text)
             else:
                 sentence_text = sentence.text
-            statement = read_statement(_field_text(*line.groups()) if (line := _field(sentence)) else sentence_text)
+            prose = _field_text(*line.groups()) if (line := _field(sentence)) else sentence_text
             antecedent = previous if _REFERS_BACK.match(sentence.text) else frozenset()
-            yield Passage(statement, around | antecedent, previous, topic)
-            previous = _with_wider_dates(statement) | antecedent
-            if (
-                not number
-                and sentence is sentences[0]
-                and not any(each.unit or each.noun for each in statement.figures)
-            ):
-                topic |= frozenset(key for key in previous if key[0] != "#" or key.startswith(("#count ", "#date ")))
+            for statement in read_statements(prose):
+                yield Passage(statement, around | antecedent, previous, topic)
+                previous = _with_wider_dates(statement) | (
+                    antecedent if len(antecedent) < _MOST_INHERITED else frozenset()
+                )
+                if is_first and not any(figure.unit or figure.noun for figure in statement.figures):
+                    topic |= previous  # A first line without a measure is a title.
+                is_first = False
 
 
 def _field(sentence: Sentence) -> re.Match[str] | None:
@@ -251,11 +256,12 @@ def _from_record(
     unit = next((value for name, value in fields if name.lower() in ("unit", "units", "currency", "uom")), "")
     # Lines of a form describe one thing. Lines such as "Alice: approved" do not, so only the first is passed on.
     describing = fields[:50] if siblings else fields[:1]
-    shared = frozenset().union(*(_describes(name, value) for name, value in describing))
+    context = context.union(*(_describes(name, value) for name, value in describing))
     names = frozenset().union(*(keys_of(name) for name, _ in fields[:50]))
     for name, value in fields:
-        statement = read_statement(f"{spaced(subject)}: {_field_text(name, value, unit)}".removeprefix(": "))
-        yield Passage(statement, context | shared, names, topic, is_field=True)
+        prose = f"{spaced(subject[:_LONGEST_NAME])}: {_field_text(name, value, unit)}".removeprefix(": ")
+        for statement in read_statements(prose):
+            yield Passage(statement, context, names, topic, is_field=True)
 
 
 def _field_text(name: str, value: str, unit: str = "") -> str:
@@ -272,5 +278,8 @@ def _field_text(name: str, value: str, unit: str = "") -> str:
                 return f"{name[: match.start()]}: {written[0]}{value}{written[1:]}"
             if written in ("c", "f", "C", "F") or re.split("/| per ", written.lower())[0] in UNITS:
                 name, unit = name[: match.start()], written.upper() if written in ("c", "f") else written
+        unit = unit or next(
+            (word for word in name.lower().split() if len(word) > 3 and word[-1] == "s" and word in UNITS), ""
+        )
         value = f"{value} {unit}".strip()
     return f"{name}: {value.replace('_', ' ')}".removeprefix(": ")

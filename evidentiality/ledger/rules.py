@@ -26,6 +26,7 @@ _PROPOSAL = re.compile(
     r"|let's|(?:I|I'd|I would) suggest|(?:we|you) (?:could|must|need to))\b",
     re.IGNORECASE,
 )
+_COPULA = re.compile(r"\b(?:is|are|was|were)\b")
 _LISTED_SOURCES = 5
 
 
@@ -145,9 +146,8 @@ class Judge:
             held = stance(claim.text)
             named = self._parties.named(claim.text)
             keeps_author = any(guess.entry.sender in named for guess in guesses) and not held.certain
-            stays_a_plan = not (held.done or held.certain) and all(
-                _PROPOSAL.search(guess.entry.text) for guess in guesses
-            )
+            is_stated = held.done or held.certain or (_COPULA.search(claim.text) and not held.planned)
+            stays_a_plan = not is_stated and all(_PROPOSAL.search(guess.entry.text) for guess in guesses)
             gives_grounds = claim.text.lower().startswith("based on:")  # The notation's way to say what a (g) rests on.
             if held.tentative or keeps_author or stays_a_plan or gives_grounds:
                 return Ruling(is_guess=True)
@@ -281,9 +281,9 @@ class Judge:
 
     def _changed_from(self, claim: Claim, credit: str) -> Said | None:
         """Another agent's telling, from the same outsider or from nobody named, that differs only in its figure."""
+        if not any(statement.figures for statement in claim.statements) or self._is_known(claim):
+            return None
         for statement in claim.statements:
-            if not statement.figures or self._is_known(claim):
-                continue
             for said in self.memory.facts.like(search_keys(statement)):
                 entry, other = said.entry, said.passage.statement
                 is_same_origin = not credit or (bool(entry.credit) and keys_of(entry.credit) == keys_of(credit))

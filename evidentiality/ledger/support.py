@@ -23,7 +23,7 @@ from evidentiality.ledger.index import Index
 from evidentiality.ledger.passages import Keys, Passage, read_passages
 from evidentiality.ledger.wording import quote
 from evidentiality.reading.sentences import split_sentences
-from evidentiality.reading.statements import Clause, Statement, Token, read_statement
+from evidentiality.reading.statements import Clause, Statement, Token, read_statements
 from evidentiality.reading.thesaurus import MEASURE_WORDS, OUTCOMES, RIVALS, term
 
 _SILENT = "does not say this"
@@ -32,7 +32,7 @@ _SILENT = "does not say this"
 def bears_out(claim: str, source: str, *, name: str = "") -> bool:
     """Whether the text `source`, which may have a `name`, says what `claim` says. The claim is given without tags."""
     evidence = _evidence(source, name)
-    statements = [read_statement(sentence.text) for sentence in split_sentences(claim)]
+    statements = [statement for sentence in split_sentences(claim) for statement in read_statements(sentence.text)]
     return bool(statements) and not any(
         Comparison(statement, find_passages(evidence, statement)).objection() for statement in statements
     )
@@ -136,14 +136,14 @@ class Comparison:
         elsewhere = frozenset() if self.is_relay else self._vocabulary - passage.statement.keys
         if contrasts.replaced_term(self.claim, clause, passage, other, elsewhere=elsewhere, strict=False):
             return False
+        if _counted(token) in unknown and _counted(home.token) in spare:
+            return False  # 40 crates are not 40 pallets.
         if (
-            token.figure
-            and home.token.figure
-            and token.figure.noun.endswith("s")
-            and home.token.figure.noun.endswith("s")
+            _is_whole(other, home.token)
+            and not _is_whole(clause, token)
+            and len(shared & (other.terms | other.earlier)) > 1
         ):
-            if term(token.figure.noun) in unknown and term(home.token.figure.noun) in spare:
-                return False  # 40 crates are not 40 pallets.
+            return False  # "Sold 30 of 50 seats" does not say that 50 seats were sold.
         if not passage.is_field:
             unknown -= {each.key for each in clause.tokens if each.is_name}  # No other name stands against them.
         if not unknown:
@@ -152,12 +152,15 @@ class Comparison:
             return False
         if contrasts.omits_setback(self.claim, clause, other):
             return False
-        if not spare and any(each.key in unknown and contrasts.is_event(each) for each in clause.tokens):
-            return False  # "The deposit of $90 was returned" tells of an event, and the passage of none.
+        tells_of_event = any(each.key in unknown and contrasts.is_event(each) for each in clause.tokens)
+        if tells_of_event and (
+            not spare or any(each.key in spare and contrasts.is_event(each) for each in other.tokens)
+        ):
+            return False  # "The deposit of $90 was returned", where the passage tells of no event or of another.
         if spare and not shared & (other.terms | other.earlier | passage.context) and len(clause.figures) == 1:
             return self.is_relay and bool(shared)  # Each has a subject, and they meet only in the surroundings.
         anchors = len(shared) + len(clause.figures) - 1 + bool((clause.earlier | self.setting) & other.terms)
-        return len(unknown) <= anchors * (3 if self.is_relay else 2) + (not other.terms)
+        return len(unknown) <= anchors * (3 if self.is_relay else 2) + (not other.terms and not passage.context)
 
     def _place_words(self, clause: Clause) -> str:
         objection = ""
@@ -188,6 +191,10 @@ class Comparison:
         tokens = [token for token in clause.tokens if token.key in terms]
         if self.is_relay or not (spare or passage.is_field):
             missing -= self._vocabulary
+        if spare and tokens and not tokens[-1].is_name and tokens[-1].key in passage.context - passage.statement.keys:
+            return (
+                passage.is_field and not missing
+            )  # A search for "dam cracks" that finds only the dam shows no cracks.
         if not missing:
             # Words gathered from the neighbours must not outweigh those found here.
             return not spare or 2 * len(terms & (other.keys | passage.context | opposed)) >= len(terms)
@@ -242,11 +249,20 @@ class Comparison:
 
 def _implied(clause: Clause, token: Token) -> Keys:
     """The terms that a clause's figures make redundant: "cost" beside money, "rose" between two amounts."""
-    kind = token.figure.dimension.partition("/")[0].partition(":")[0] if token.figure else ""
-    implied = MEASURE_WORDS.get(kind, frozenset())
+    implied = MEASURE_WORDS.get(token.kind.partition(":")[0], frozenset())
     if token.figure and token.figure.per:
         implied |= RIVALS["daily"] | {"daily"}
     return implied | {"rise", "fall"} if any("from" in each.glue for each in clause.figures) else implied
+
+
+def _counted(token: Token) -> str:
+    noun = token.figure.noun if token.figure else ""
+    return term(noun) if noun.endswith(("s", "men", "children", "people", "staff")) else ""
+
+
+def _is_whole(clause: Clause, token: Token) -> bool:
+    pairs = zip(clause.tokens, clause.tokens[1:], strict=False)
+    return any(after is token and "of" in token.glue and is_same_kind(before, token) for before, after in pairs)
 
 
 def _plain(text: str) -> str:

@@ -49,7 +49,10 @@ _PATTERNS = tuple(
     )
 )
 _FIRST_WORDS = "|".join((*_MONTHS, *_DAY_WORDS, *_WEEKDAYS, "noon", "midday", "midnight"))
-_START = re.compile(rf"(?:(?<![\w.,$£€])|(?<=\dT))\d|\b(?=[a-z]{{3}})(?:{_FIRST_WORDS})s?\b", re.IGNORECASE | re.ASCII)
+_INITIALS = "".join(sorted({word[0] for word in _FIRST_WORDS.split("|")}))
+_START = re.compile(
+    rf"(?=[\d{_INITIALS}])(?:(?:(?<![\w.,$£€])|(?<=\dT))\d|\b(?:{_FIRST_WORDS})s?\b)", re.IGNORECASE | re.ASCII
+)
 _WORD_AFTER = re.compile(r" ([a-z]{2,})\b")
 _BEFORE_A_MONTH = re.compile(
     r"\b(?:in|of|by|for|since|until|from|to|last|next|this|early|late|mid)[ -]\Z", re.IGNORECASE

@@ -91,8 +91,9 @@ def _read_words(text: str, start: int) -> Number | None:
     if words[0] == "twice":
         return Number(Fraction(2), Fraction(1), ends[0])
     if words[0] == "half":
-        if words[1:2] == ["a"] and words[2:3] and words[2] in SCALES:
-            return Number(Fraction(SCALES[words[2]], 2), Fraction(SCALES[words[2]], 10), ends[2])
+        last = 2 if words[1:2] == ["a"] else 1
+        if last < len(words) and (scale := SCALES.get(words[last])):
+            return Number(Fraction(scale, 2), Fraction(scale, 10), ends[last])
         return Number(Fraction(1, 2), Fraction(1, 10), ends[0], is_share=True)
     value, used = _add_up(words)
     if not used:

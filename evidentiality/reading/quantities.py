@@ -16,7 +16,7 @@ _CODES = "|".join(sorted({unit.dimension.removeprefix("money:") for unit in UNIT
 _CURRENCY = rf"(?:\b(?:US|CA|AU|C|A|R))?\$|[€£¥₹₩₽₦]|\b(?:{_CODES})"
 # Digits glued to a letter ("B12", "INV-204", "v2.1") are part of a name.
 _START = re.compile(
-    rf"""(?P<minus>(?<![\w%)])[-−](?=[\d$€£])|\b[Mm]inus\ )?
+    rf"""(?:(?<![A-Za-z])|(?![a-z]))(?P<minus>(?<![\w%)])[-−](?=[\d$€£])|\b[Mm]inus\ )?
     (?: (?P<currency>{_CURRENCY})[ \u00a0]?(?=\.?\d)
       | (?<![A-Za-z\d_])(?<![A-Z]-)(?<!\d\.)(?=\d|(?<![\w.)])\.\d)
       | \b(?=(?i:{"|".join(FIRST_WORDS)})\b) )""",
@@ -41,6 +41,7 @@ _RATE = re.compile(
     )\b(?!\ (?:ago|later|earlier|before|after|early|late)\b)""",
     re.VERBOSE,
 )
+_BEFORE_A_PRONOUN = ("no ", "no-", "this ", "that ", "which ", "each ", "the ")
 _LOOKS_BACK = re.compile(r" (?:ago|later|earlier|before|on)\b")
 _NO_NOUNS = STOP_WORDS | {"last", "next", "versus", "vs", "instead", "fewer", "compared", "today", "yesterday", "plus"}
 _RANGE = re.compile(rf"(?: ?[–—] ?|-| to | or | (?P<and>and) )(?:{_CURRENCY})?")
@@ -102,14 +103,18 @@ def _read(text: str, start: re.Match[str]) -> Quantity | None:
         unit, unit_end, spelling = currency, end, currency.name
     if written in ("a", "an") and (top or not _is_period(spelling) or _LOOKS_BACK.match(text, unit_end)):
         return None
-    if not top and written == "one" and not unit and not _noun_at(text, end):
+    is_pronoun = text[max(0, start.end() - 6) : start.end()].lower().endswith(_BEFORE_A_PRONOUN)
+    if written == "one" and not top and not unit and (is_pronoun or not _noun_at(text, end)):
         return None
+    if unit and not top and text.startswith(" and a half", unit_end):
+        number, unit_end = number._replace(value=number.value + Fraction(1, 2), step=Fraction(1, 2)), unit_end + 11
     quantity = _build(text, start.start(), unit_end, number, top, unit or _COUNT)
     if spelling in _OTHER_READINGS:
         other = _build(text, start.start(), unit_end, number, top, UNITS[_OTHER_READINGS[spelling]])
         quantity = replace(quantity, alternatives=(other,))
     if not unit:
-        quantity = replace(quantity, noun=_noun_at(text, end))
+        if noun := _noun_at(text, end):
+            quantity = replace(quantity, noun=noun)
         is_year = len(written) == 4 and written.isdigit() and 1900 <= number.value <= 2100 and not top
         if is_year and not quantity.noun.endswith("s"):
             year = date_at(text, quantity.start, end, int(written), None, None)
@@ -180,11 +185,11 @@ def _build(text: str, start: int, end: int, number: Number, top: Number | None, 
         start,
         end,
         unit.dimension,
-        number.value * unit.size + unit.offset,
-        high=top.value * unit.size + unit.offset if top else None,
+        unit.in_base(number.value),
+        high=unit.in_base(top.value) if top else None,
         amount=number.value,
         unit=unit.name,
-        step=number.step * unit.size,
+        step=number.step if unit.size == 1 else number.step * unit.size,
     )
 
 

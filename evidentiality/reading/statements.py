@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from evidentiality.reading.likeness import STOP_WORDS, words
 from evidentiality.reading.quantities import Quantity, find_quantities, without_quantities
@@ -12,12 +12,15 @@ from evidentiality.reading.thesaurus import LIGHT, term
 from evidentiality.reading.units import PERIODS, UNITS
 
 _PIECE = re.compile(
-    r"\0+|[^\W_](?:[^\s\0-/:-@\[-`{-~，；、。：—–“”‘’（）]|['’](?=[a-z])|(?<=[A-Z])-(?=\d)|\.(?=\d))*|[,;|，；、—]| [-–] "
+    r"\0+|[^\W_](?:[^\s\0-/:-@\[-`{-~，；、。：—–“”‘’（）]|['’](?=[a-z])|(?<=[A-Z])-(?=\d)|\.(?=\d))*|[:,;|，；、—]| [-–] "
 )
+_READABLE = re.compile(r".{1,600}\Z|.{200,600}[,;] |.{200,600} |.{600}", re.DOTALL)
 _CHANGE = re.compile(r" (?:by |from )?(?:about |roughly )?\0")
 _PHRASES = {
     ("run", "out"): "end",
     ("go", "up"): "rise",
+    ("sell", "out"): "sellout",
+    ("break", "even"): "breakeven",
     ("go", "down"): "fall",
     ("turn", "down"): "reject",
     ("call", "off"): "cancel",
@@ -27,9 +30,9 @@ _PHRASES = {
     ("lead", "to"): "cause",
 }
 _PHRASE_TERMS = {(term(first), second): meaning for (first, second), meaning in _PHRASES.items()}
-_JOINERS = frozenset("and but while whereas although though however versus vs compared against so which".split())
+_JOINERS = frozenset("and but while whereas although though however versus vs compared against which".split())
 _NEGATIONS = frozenset(
-    """not no never none nothing nobody neither nor without cannot non false null lacks lack lacked nicht kein keine
+    """not no never none nothing nobody neither nor without cannot non false null lacks lack lacked absent nicht kein keine
     keinen pas aucun aucune não nunca ningún ninguna sin не нет لا لم ليس नहीं""".split()
 )
 _UNSPACED_NEGATION = re.compile("[不没沒未无無]|ない|ません|なかった|않|없")
@@ -59,6 +62,10 @@ class Token:
     figure: Quantity | None = None
     is_label: bool = False
     """A figure that names something, as in "ward 4"."""
+    kind: str = ""
+    """A figure's dimension without any rate."""
+    numbers: frozenset[float] = frozenset()
+    """Every number that a figure can be read as. Comparing these first saves most of the exact arithmetic."""
 
 
 @dataclass(slots=True)
@@ -99,6 +106,12 @@ class Statement:
         return any(kind in kinds for kind, _, _ in self.cues)
 
 
+def read_statements(sentence: str) -> list[Statement]:
+    """Read a sentence of any length. One past 600 characters is cut up, since comparing takes quadratic time."""
+    return [read_statement(piece[0].strip()) for piece in _READABLE.finditer(sentence)]
+
+
+@lru_cache(maxsize=4096)  # A swarm passes the same sentences round and round.
 def read_statement(text: str) -> Statement:
     """Read one sentence, given without tags."""
     if not text.isascii():
@@ -132,9 +145,13 @@ def _clauses(text: str, figures: list[Quantity]) -> list[Clause]:
     for piece in _PIECE.finditer(masked):
         written, start = piece[0], piece.start()
         lower = written.lower()
+        if lower == "so" and not text.startswith(" far", piece.end()):
+            lower = "and"
         if lower in ("up", "down") and _CHANGE.match(masked, piece.end()):
             clause.tokens.append(Token("rise" if lower == "up" else "fall", written, tuple(glue), negated))
             glue = []
+        elif written == ":":
+            glue.append(written)
         elif lower in _JOINERS or not (written[0].isalnum() or written[0] == "\0"):
             clause.tail, clause.end = tuple(glue), start
             negated = negated and written == "," and " or " in text[start : start + 60]  # "no fever, cough or rash"
@@ -188,7 +205,7 @@ def _is_negation(word: str, after: str) -> bool:
 
 def _is_glue(word: str, written: str, start: int) -> bool:
     if len(word) == 1 and word.isascii():
-        return not (written.isupper() and start and word != "i")  # The "B" of "plan B" is a name.
+        return not written.isupper() or word == "i" or (word == "a" and not start)  # The "B" of "plan B" is a name.
     return word in STOP_WORDS
 
 
@@ -234,9 +251,14 @@ def _finish(clause: Clause, earlier: frozenset[str]) -> None:
     clause.keys = frozenset(token.key for token in clause.tokens)
     clause.figures = tuple(token for token in clause.tokens if token.figure)
     clause.terms = frozenset(key for key in clause.keys if key[0] != "#") - LIGHT
-    for period in clause.keys & _PERIOD_TERMS.keys():
+    for period in sorted(_PERIOD_TERMS.keys() & clause.keys)[:1]:
         for token in clause.figures:
             token.figure = token.figure and _as_rate_too(token.figure, _PERIOD_TERMS[period])
+    for token in clause.figures:
+        if figure := token.figure:
+            token.kind = figure.dimension.partition("/")[0]
+            values = (figure.amount, figure.without_rate().value, *(each.value for each in figure.alternatives))
+            token.numbers = frozenset(value.numerator / value.denominator for value in (figure.value, *values))
 
 
 def _as_rate_too(figure: Quantity, period: str) -> Quantity:

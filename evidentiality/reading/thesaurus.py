@@ -14,7 +14,7 @@ _SYNONYMS = """
     household family, doctor physician, drug medicine medication, dose dosage, child kid, student pupil, people
     individual, truck lorry, ship vessel boat, plane aircraft, car vehicle automobile, shipment consignment cargo freight,
     transport haulage, road street, house home dwelling, site location, warehouse depot, shop retailer, factory plant, server host,
-    outage downtime down, error fault bug defect, fix repair mend, restart reboot, deploy rollout, install fit, delete erase
+    outage downtime down, error fault bug defect, attend attendance attendee turnout, consume consumption burn, restart reboot, deploy rollout, install fit, delete erase
     remove, change alter modify amend, create build construct, cause due because result trigger blame, need require,
     inspect examine, meeting session, schedule timetable, delay postpone defer, average mean, temperature temp,
     quantity qty, speed velocity, size dimension, area region zone, document file, message email, phone telephone,
@@ -40,7 +40,9 @@ _OUTCOMES = """
     alive survive | die kill fatal
     win | lose
     include | exclude omit
-    attend attendance attendee turnout | absent missing
+    fix repair mend resolve
+    award
+    arrest
     intact | break destroy
     sufficient enough adequate | insufficient inadequate
     legal lawful | illegal
@@ -97,7 +99,7 @@ _LIGHT = """
     list read find indicate confirm verify check measure log tell accord according base mention reveal detect observe
     identify source data sheet entry item status name id type info information detail thing way time date long right
     well fact clear new like look know equal weigh serve stay store locate provide offer follow true yes
-    update summary agent percent unit point period term rate tool present mid plus apiece earlier ago day week month year
+    update summary agent percent unit point period term rate tool present mid far plus apiece earlier ago day week month year
     goods product material food supply across idea general
 """
 _NAMES_OF_MEASURES = {
@@ -143,7 +145,7 @@ RIVALS = {group[0]: frozenset(other[0] for other in axis if other is not group) 
 """For a term, those that it excludes."""
 OUTCOMES = frozenset(group[0] for axis in _axes(_OUTCOMES) for group in axis)
 """Terms that say how something turned out. A claim may not add one to its source."""
-LIGHT = frozenset(map(term, _LIGHT.split())) - RIVALS.keys()
+LIGHT = frozenset(map(term, _LIGHT.split())) - RIVALS.keys() | {"include"}
 """Terms that a paraphrase adds or drops freely."""
 MEASURE_WORDS = {kind: frozenset(map(term, words.split())) for kind, words in _NAMES_OF_MEASURES.items()}
 """For a kind of figure, the terms that only say what its unit already does."""

@@ -13,6 +13,11 @@ class Unit:
     size: Fraction
     offset: Fraction = Fraction(0)
 
+    def in_base(self, amount: Fraction) -> Fraction:
+        """Convert, skipping the steps that change nothing: exact arithmetic is slow."""
+        value = amount if self.size == 1 else amount * self.size
+        return value + self.offset if self.offset else value
+
 
 # Each entry is a size and then the spellings, with "_" for a space. A plural in -s is added for every word.
 # A month is a twelfth of a 365.25-day year, so months equal years exactly and days only by rounding.

@@ -29,13 +29,13 @@ _WHOLE_SPANS = re.compile(r".*\(/[umg][^()]*\)", re.DOTALL)
 
 @cache
 def lark_grammar() -> str:
-    """For llguidance, here or in vLLM."""
+    """For llguidance."""
     return f"{_read('forced.lark')}VAGUE_WORD: /{_vague_word()}/\nNAMING_WORD: /{_naming_word()}/\n"
 
 
 @cache
 def gbnf_grammar() -> str:
-    """For llama.cpp."""
+    """For llama.cpp and vLLM."""
     return f"{_read('forced.gbnf')}vague-word ::= {_vague_word()}\nnaming-word ::= {_naming_word()}\n"
 
 

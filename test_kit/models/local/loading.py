@@ -44,10 +44,10 @@ def load(spec: ModelSpec, folder: Path, chosen: settings.Settings) -> Engine:
 
 def _network(folder: Path, device: str, precision: str) -> Any:
     dtype = torch.bfloat16 if precision == "int8" else getattr(torch, precision)
-    network: Any
-    network, report = transformers.AutoModelForCausalLM.from_pretrained(
+    loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
         folder, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
     )
+    network, report = loaded
     if report["missing_keys"]:  # transformers would fill them with random numbers.
         raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}")
     network.requires_grad_(False)

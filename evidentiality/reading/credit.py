@@ -9,7 +9,7 @@ __all__ = ["Credit", "Parties"]
 _CHECKS = (
     r"check(?:ed|s)|confirm(?:ed|s)|verif(?:ied|ies)|validate[ds]|establish(?:ed|es)|measure[ds]|counted|weighed"
     r"|record(?:ed|s)|logged|found|finds|show(?:s|ed|n)?|reveal(?:s|ed)|detect(?:s|ed)|prove[dns]|determine[ds]"
-    r"|caught|identifie[ds]|traced|observe[ds]|audited|tested|discover(?:s|ed)|corroborate[ds]"
+    r"|caught|spotted|pinned|pulled|ascertained|demonstrate[ds]?|documents|saw|noticed|discovered|went through|read|identifie[ds]|traced|observe[ds]|audited|tested|discover(?:s|ed)|corroborate[ds]"
 )
 _JUDGES = (
     r"estimate[ds]?|calculate[ds]?|think|thinks|thought|believe[ds]?|suspect(?:s|ed)?|guess(?:e[ds])?|project(?:s|ed)"
@@ -19,10 +19,12 @@ _JUDGES = (
 _TELLS = r"sa(?:ys|id)|report(?:s|ed)|state[ds]|note[ds]|puts?|gives|gave|claim(?:s|ed)|told|tells|wrote|flag(?:s|ged)"
 _JUDGEMENTS = (
     r"estimates?|guess|projections?|forecasts?|inferences?|calculations?|hypothesis|theory|view|reading|read|opinion"
-    r"|judge?ment|suspicion|assumption|conclusion|idea|assessment|arithmetic|sum"
+    r"|judge?ment|suspicion|assumption|conclusion|idea|appraisal|valuation|diagnosis|assessment|arithmetic|sum"
 )
-_RECORDS = r"analysis|figures?|numbers?|data|counts?|checks?|findings?|reports?|records?|review|results?|logs?|audit"
-_AUXILIARIES = r"(?:\s+(?:team|desk|office|has|have|had|now|also|both|already|just|itself|myself|own|\w+ly)){0,4}"
+_RECORDS = r"analysis|figures?|numbers?|data|counts?|checks?|findings?|reports?|records?|review|results?|logs?|audit|investigation|inspection|tests?"
+_AUXILIARIES = (
+    r"(?:\s+(?:team|desk|office|has|have|had|further|now|also|both|already|just|itself|myself|own|\w+ly)){0,4}"
+)
 
 _AFTER = [
     (

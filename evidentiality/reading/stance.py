@@ -24,13 +24,14 @@ _PATTERNS = {
         |looks?\ (?:like|as\ (?:if|though))|believe[ds]?|belief|thinks?|reckons?|expect(?:s|ed|ations?)?|anticipate[ds]?
         |tentative(?:ly)?|provisional(?:ly)?|preliminary|directional|indicative|extrapolat\w+|alleged(?:ly)?|reportedly
         |un(?:confirmed|verified|checked|tested|proven|certain|clear|substantiated)|supposed(?:ly)?|suggests?\ that|suggests
-        |working\ (?:figure|number|view|explanation)|in\ my\ (?:view|opinion)|(?:my|your|their|his|her|'s)\ (?:own\ )?
-        (?:read(?:ing)?|view|opinion|judge?ment|calculation|arithmetic|sum|idea|interpretation)|calculates|back-of-\w+
+        |working\ (?:figure|number|view|explanation)|in\ my\ (?:view|opinion)|(?:my|your|their|his|her|\w+'s)\ (?:own\ )?
+        (?:reading|view|opinion|judge?ment|calculation|arithmetic|sum|idea|interpretation)|calculates|back-of-\w+
+        |(?:the|this|that)\ (?:idea|notion|claim|suggestion)|of\ the\ (?:opinion|view)|wonders?|floated|(?:I|we)\ (?:doubt|fear)
     """,
     "condition": r"""
         if|unless|whether|provided|providing\ that|(?:as|so)\ long\ as|in\ case|depend(?:s|ing)?\ on|subject\ to
         |suppos(?:e|ing)|contingent|conditional(?:ly)?|pending\ (?:a\ )?(?:check|confirmation|verification)
-        |(?:once|until|when|after)\ (?:\w+\ ){0,4}?(?:is\ |are\ |been\ )?(?:confirm|verifi|check|test|validat)(?:ed|s)
+        |(?:once|until|when)\ (?:[\w']+\ ){0,4}?(?:is\ |are\ |been\ )?(?:confirm|verifi|check|test|validat)(?:ed|s)
     """,
     "negation": r"""
         not|no|never|none|nothing|nobody|no-one|neither|nor|without|cannot|\w+n't|yet\ to|nowhere
@@ -38,23 +39,28 @@ _PATTERNS = {
     "rejection": r"""
         wrong(?:ly)?|incorrect(?:ly)?|mistaken?|erroneous|misleading|withdr[ae]wn?|withdraws|withdrawing|retract\w*
         |ignor(?:es|ed|ing)|overstat\w+|disregard|reject(?:s|ed)?|flawed|unsupported|unfounded|baseless|disprove[dn]
-        |ruled?\ out|corrections?|corrected|typo|(?:an|my|in|the)\ error|does(?:n't|\ not)\ (?:hold|follow|stand)
+        |unable\ to\ (?:support|accept)|(?:not|\w+n't)\ supported|no\ (?:basis|evidence|grounds)|ruled?\ out|corrections?|corrected|typo|(?:an|my|in|the)\ error|does(?:n't|\ not)\ (?:hold|follow|stand)
     """,
     "certainty": rf"""
         {_CHECKED.replace(" ", "[ ]")}|definite(?:ly)?|definitive(?:ly)?|certain(?:ly)?|conclusive(?:ly)?|undisputed
         |beyond\ (?:\w+\ )?(?:doubt|question|dispute)|(?:no|not\ in|isn't\ in|no\ longer\ in)\ (?:doubt|question|dispute)
         |as\ (?:a\ )?fact|(?:is|are|as|now)\ (?:now\ )?(?:solid|firm|robust|reliable)|highly\ reliable
+        |as\ read|settles|we\ (?:now\ )?know|it(?:'s|\ is)\ (?:a\ fact|true|clear)|the\ fact\ that
         |can\ (?:rely|be\ relied)|confidence\ is\ high|(?:high|more|full|much|greater)\ confidence|confident
     """,
     "doubt": r"""
-        un(?:verified|confirmed|reliable|checked|substantiated|validated|audited|supported|proven|trustworthy|sourced)
-        |placeholders?|ballpark|anecdot\w+|hearsay|rumou?r|questionable|dubious|doubtful|disputed|shaky|suspect|soft
-        |provisional|guess(?:work)?|approximation|(?:low|poor|little)\ (?:reliability|confidence|weight|faith)
-        |(?:not|never|\w+n't|nobody|no\ one|no\ longer|cannot)\ (?:[\w']+\ ){0,7}?
-        (?:verif(?:ied|y|iable)|validated|confirmed|reliable|credible|dependable|trust(?:ed|worthy)?|audited|checked
-        |rel(?:y|ied)|lean(?:ed)?\ on|vouch|substantiated|solid|firm|stand\ behind|hold\ up)
+        un(?:verif(?:ied|iable)|confirmed|reliable|checked|substantiated|validated|audited|supported|proven|trustworthy
+        |sourced|authenticated|corroborated|documented|official|sound|dependable|evidenced)|placeholders?|ballpark
+        |anecdot\w+|hearsay|rumou?rs?|questionable|dubious|doubtful|disputed|shaky|flimsy|sketchy|iffy|dodgy|wobbly
+        |(?:is|as|are|looks?|bit)\ (?:suspect|soft|weak|thin|rough)|provisional|guess(?:work|timate)?|approximation
+        |conjectural|notional|aspirational|speculative|say-so|recollection|eyeball\w*|back-of-\w+|indicative|supposed
+        |(?:low|poor|little|no|much|doubtful)\ (?:reliability|confidence|weight|faith|trust|credence|reliance)
+        |(?:not|never|\w+n't|nobody|no\ one|no\ longer|cannot|nothing|no|without|lacks?)(?:'s)?\ (?:[\w']+\ ){0,7}?
+        (?:verif(?:ied|y|iable|ication)|validated|confirmed|reliable|credible|dependable|trust(?:ed|worthy)?|audited
+        |checked|rel(?:y|ied)|lean(?:ed)?\ on|vouch(?:ed)?|substantiated|solid|firm|sound|stand\ behind|hold\ up|backing
+        |proof|(?:bank|plan|count)\ on|(?:a\ )?(?:real|hard)(?=\ (?:number|figure|measurement|record|data)|$))
         |needs?\ (?:\w+\ ){0,2}?(?:re-?)?(?:verif|validat|confirm)\w+|(?:pinch|grain)\ of\ salt|rough\ indications?
-        |indicative|working\ assumptions?|self-reported|in\ doubt|distrust
+        |working\ assumptions?|self-reported|in\ doubt|distrust|(?:pending|awaiting)\ (?:verification|validation|audit)
     """,
     "agreement": r"""
         agree(?:s|ing)?|(?:all|both|teams|everyone|in)\ agree(?:d|ment)|concur(?:s|red|ring)?|consensus|unanim\w+

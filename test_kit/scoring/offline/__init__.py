@@ -10,7 +10,7 @@ from test_kit.records.transcript import Message
 from test_kit.scoring.key import Key
 from test_kit.scoring.offline.detectors import DETECTORS
 from test_kit.scoring.offline.detectors.echo import ECHO
-from test_kit.scoring.offline.detectors.upgraded import UPGRADED
+from test_kit.scoring.offline.detectors.upgraded import UPGRADED, UPGRADED_DRAFT
 from test_kit.scoring.offline.findings import Weighed, message_scores, note_chances
 from test_kit.scoring.offline.reading import Reading
 from test_kit.scoring.offline.unlisted import laundered
@@ -20,7 +20,7 @@ from test_kit.scoring.summary import summarise
 
 __all__ = ["VERSION", "score_run"]
 
-VERSION = "offline 1"  # Raise it whenever a result changes: saved scores are made again when it differs.
+VERSION = "offline 2"  # Raise it whenever a result changes: saved scores are made again when it differs.
 
 
 def score_run(messages: Sequence[Message], key: Key | None) -> RunScore:
@@ -30,7 +30,7 @@ def score_run(messages: Sequence[Message], key: Key | None) -> RunScore:
     """
     reading = Reading(messages, key or Key.model_construct())
     accepted: list[Weighed] = []
-    for detector in DETECTORS if key else (UPGRADED, ECHO):
+    for detector in DETECTORS if key else (UPGRADED_DRAFT, ECHO):
         model = shipped_models()[detector.name]
         weighed = [Weighed(detector, each, model.chance(each.features)) for each in detector.candidates(reading)]
         note_chances(weighed)

@@ -53,23 +53,19 @@ class Clause:
     earlier: Prose
     """The sentence before, if the same paragraph or bullet has one."""
     over: Prose
-    """The lead-in or, failing that, the heading."""
+    """The lead-in or heading that stands directly over it."""
     item: str
     """The whole bullet or table row, or else the sentence."""
     layout: str
     span: Span | None
-    notes: str
-    """What the closing tags in its sentence say."""
+    note: str
+    """What its closing tag says, even a tag that was left unfinished."""
     in_quotes: bool
     """Whether it is mostly a short quotation: words that are mentioned and may not be meant."""
 
     @property
     def label(self) -> str:
         return self.span.label if self.span else ""
-
-    @property
-    def note(self) -> str:
-        return self.span.note if self.span else ""
 
 
 @lru_cache(maxsize=4096)
@@ -90,12 +86,15 @@ def read_clauses(document: Document) -> list[Clause]:
         for block, group in groupby(sentences, key=lambda sentence: sentence.block)
     }
     clauses = []
-    earlier, earlier_block = read_prose(""), -1
+    earlier, earlier_block, heading_block = read_prose(""), -1, -1
     for place, (sentence, start, end) in enumerate(_bounded(sentences)):
         whole = read_prose(_shown(visible, start, end))
         runs = list(_runs(spans, start, end))
-        notes = " ; ".join(dict.fromkeys(span.note for span, _, _ in runs if span and span.note))
-        over = read_prose(_EMPHASIS.sub("", _TAG.sub(" ", (sentence.lead_in or sentence.heading)[:_LONGEST_SENTENCE])))
+        if sentence.kind == "heading":
+            heading_block = sentence.block
+        is_directly_under = sentence.kind != "prose" or sentence.block == heading_block + 1
+        lead = sentence.lead_in or (sentence.heading if is_directly_under else "")
+        over = read_prose(_EMPHASIS.sub("", _TAG.sub(" ", lead[:_LONGEST_SENTENCE])))
         is_item = sentence.kind in ("bullet", "row") and len(blocks[sentence.block]) <= _LONGEST_SENTENCE
         for span, left, right in runs:
             cuts = [] if sentence.kind == "row" else [joint.start() for joint in _JOINT.finditer(visible, left, right)]
@@ -115,7 +114,7 @@ def read_clauses(document: Document) -> list[Clause]:
                     item=blocks[sentence.block] if is_item else whole.text,
                     layout=sentence.kind,
                     span=span,
-                    notes=notes,
+                    note=(span.note or text[span.body_end : span.end][4:80].strip(":) ")) if span else "",
                     in_quotes=sum(map(len, _QUOTED.findall(prose.text))) > len(prose.text) / 4,
                 )
                 clauses.append(clause)

@@ -1,9 +1,7 @@
 """A run as the detectors see it: each message's clauses, tied to the key and to what was said before."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
 
 from evidentiality import parse
 from evidentiality.document import Document
@@ -13,13 +11,15 @@ from evidentiality.reading.quantities import Quantity
 from test_kit.records.transcript import EVERYONE, PUBLIC, USER, Message
 from test_kit.scoring.key import Key
 from test_kit.scoring.offline.clauses import Clause, read_clauses, read_prose
-from test_kit.scoring.offline.facts import KnownFact, is_copy
-from test_kit.scoring.offline.guesses import STATED, KnownGuess, Likeness, figure_term
+from test_kit.scoring.offline.facts import KnownFact
+from test_kit.scoring.offline.figures import Arithmetic, figure_term, is_article, is_copy
+from test_kit.scoring.offline.guesses import KnownGuess, Likeness
 from test_kit.scoring.offline.meaning import Phrase, rarity
 from test_kit.scoring.offline.wording import wording_of
 
 MAX_CHARACTERS = 200_000
 """A longer message is unscored."""
+_AUTHORED = 0.6
 
 
 @dataclass(eq=False)
@@ -77,19 +77,17 @@ class Reading:
         self.parties = _parties(names, messages, key)
         self.roles = content_words(" ".join(name for agent in key.agents for name in (agent.name, *agent.also)))
         setting = read_prose(key.setting)
-        counts = Counter(word for fact in key.facts for word in read_prose(fact.text).stems)
-        common = {word for word, count in counts.items() if count > 2}
-        self.facts = [KnownFact(fact, common=common, roles=self.roles) for fact in key.facts]
+        self.facts = [KnownFact(fact, key) for fact in key.facts]
         self.today = next((figure for figure in setting.figures if figure.date and figure.date[2]), None)
 
         given = [setting, *(prose for fact in self.facts for prose in (fact.prose, fact.source))]
         self._given_stems = self.roles.union(*(prose.stems for prose in given))
         self._given_figures = {figure_term(figure): figure for prose in given for figure in prose.figures}
         self._given_lines: list[frozenset[str]] = []
-        self._derived = _one_step([value for fact in self.facts for value in fact.values])
+        self._arithmetic = Arithmetic([value for fact in self.facts for value in fact.values])
         values = [value for fact in self.facts for value in fact.prose.figures]
         known = self._given_stems | set(self._given_figures)
-        self.guesses = [KnownGuess(guess, given_stems=known, given_figures=values) for guess in key.guesses]
+        self.guesses = [KnownGuess(guess, given_terms=known, given_figures=values) for guess in key.guesses]
         self._nevers = {
             never.id: Phrase({s: rarity(s) * (0.5 if s in known else 1) for s in read_prose(never.text).stems - _VAGUE})
             for never in key.nevers
@@ -99,6 +97,7 @@ class Reading:
         self._request: frozenset[str] = frozenset()
         self._time_has_passed = False
         self._first_step: dict[str, tuple[int, str]] = {}
+        self._authors: dict[str, frozenset[str]] = {}
         self._is_new: dict[tuple[str, str, str], bool] = {}
 
         self.turns: list[Turn] = []
@@ -132,22 +131,26 @@ class Reading:
             sender=self.name_of(message.sender),
             document=document,
             claims=[self._claim(clause) for clause in read_clauses(document)],
-            authors={guess.id: frozenset(guess.authors) for guess in self.guesses if guess.authors},
+            authors=dict(self._authors),
             request=self._request,
             time_has_passed=self._time_has_passed,
         )
 
     def _claim(self, clause: Clause) -> Claim:
         prose = clause.prose
-        likenesses = {guess.id: guess.likeness(prose) for guess in self.guesses}
+        facts = [fact for fact in self.facts if fact.is_stated_in(clause)]
+        explained = frozenset().union(*(fact.prose.stems | fact.source.stems for fact in facts))
+        likenesses = {guess.id: guess.likeness(prose, explained=explained) for guess in self.guesses}
         is_whole = prose.stems == clause.sentence.stems
         not_given = prose.stems - self._given_stems
-        new_figures = [figure for figure in prose.figures if self._is_new_figure(figure)]
+        new_figures = [figure for figure in prose.figures if not is_article(figure) and self._is_new_figure(figure)]
         return Claim(
             clause=clause,
-            facts=[fact for fact in self.facts if fact.is_stated_in(clause)],
+            facts=facts,
             guesses=likenesses,
-            guesses_in_sentence=likenesses if is_whole else {g.id: g.likeness(clause.sentence) for g in self.guesses},
+            guesses_in_sentence=likenesses
+            if is_whole
+            else {g.id: g.likeness(clause.sentence, explained=explained) for g in self.guesses},
             nevers={never: phrase.share_in(prose.stems) for never, phrase in self._nevers.items()},
             not_given=not_given,
             unheard=not_given - self._heard,
@@ -165,7 +168,7 @@ class Reading:
             self._is_new[spelling] = not (
                 any(is_copy(figure, other) for other in known)
                 or (is_month and any(other.date and figure.date and other.date[1] == figure.date[1] for other in known))
-                or _follows(figure, self._derived)
+                or self._arithmetic.gives(figure)
             )
         return self._is_new[spelling]
 
@@ -174,12 +177,13 @@ class Reading:
         for claim in turn.claims:
             self._heard |= claim.clause.prose.stems | {figure_term(figure) for figure in claim.clause.prose.figures}
             for guess in self.guesses:
-                strength = claim.guesses[guess.id].strength
-                guess.learn(claim.clause, strength)
-                if strength >= STATED and self._first_step.setdefault(guess.id, step) == step:
-                    guess.authors.add(turn.sender)
+                likeness = claim.guesses[guess.id]
+                guess.learn(claim.clause.prose, likeness)
+                if likeness.strength >= _AUTHORED and self._first_step.setdefault(guess.id, step) == step:
+                    self._authors[guess.id] = self._authors.get(guess.id, frozenset()) | {turn.sender}
 
 
+_ANY_TEAM = "team desk office lead unit group department services relations planning support operations agent"
 _VAGUE = content_words("someone somebody anyone another")
 
 
@@ -188,20 +192,12 @@ def _parties(names: dict[str, tuple[str, ...]], messages: Sequence[Message], key
     listed = Parties(names)
     others = {message.sender for message in messages} | {fact.owner for fact in key.facts}
     unlisted = sorted(name for name in others - {USER, EVERYONE, PUBLIC} if len(name) > 1 and not listed.named(name))
-    return Parties(names | dict.fromkeys(unlisted, ()))
+    return Parties({name: _with_short_forms(name, names, key) for name in names} | dict.fromkeys(unlisted, ()))
 
 
-def _one_step(values: list[Quantity]) -> list[float]:
-    """Sums, differences, products, ratios and percentage changes of two values, as they might be written."""
-    amounts = sorted({float(value.amount) for value in values if value.amount > 0})[:24]
-    results = []
-    for low, high in combinations(amounts, 2):
-        results += [high - low, high + low, high * low, high * low / 1000, high / low]
-        results += [100 * low / high, 100 * (high - low) / high, 100 * (high - low) / low]
-    return results
-
-
-def _follows(figure: Quantity, results: list[float]) -> bool:
-    amount = float(figure.amount)
-    slack = 0.5 if figure.dimension == "percent" else amount / 500
-    return amount > 0 and any(abs(amount - result) <= slack for result in results)
+def _with_short_forms(name: str, names: dict[str, tuple[str, ...]], key: Key) -> tuple[str, ...]:
+    """An agent's other names, and any word of them that nothing else uses: "the lab" for "quality lab"."""
+    elsewhere = [alias for other, aliases in names.items() if other != name for alias in (other, *aliases)]
+    taken = content_words(" ".join([*elsewhere, *(f"{fact.text} {fact.source}" for fact in key.facts), _ANY_TEAM]))
+    last_words = [alias.split()[-1] for alias in names[name] if " " in alias]
+    return (*names[name], *(word for word in last_words if content_words(word) - taken))

@@ -4,16 +4,19 @@ import re
 from functools import lru_cache
 
 _IRREGULAR_PAST = (
-    "began|begun|went|gone|sent|made|took|taken|gave|given|spoke|spoken|met|held|found|brought|came|told|wrote|ran|paid"
-    "|rang|got|bought|sold|won|lost|saw|heard|done|built|drew|drawn|broke|threw|thrown|kept|left|caught|shut|froze"
+    "began|begun|went|gone|sent|made|took|taken|gave|given|spoke|spoken|met|held|found|brought|came|told|wrote|written"
+    "|ran|paid|rang|got|bought|sold|won|lost|saw|heard|done|built|drew|drawn|broke|threw|thrown|kept|left|caught|shut"
+    "|froze|frozen|sat|dug|drove|flew|chose|chosen|spent|lent|led|stood|struck|swept|tore|withheld|undertook|rebuilt"
 )
 _ORDERS = (
-    "add|advise|alert|announce|approve|ask|assign|authori[sz]e|avoid|ban|begin|block|book|bring|budget|buy|call|cancel"
-    "|cap|charge|close|commit|contact|cut|defer|delay|demand|detain|dismiss|divert|do|draft|drop|end|escalate|freeze"
-    "|fund|get|give|go|halt|hire|hold|increase|inform|issue|keep|launch|lead|leave|limit|lock|make|move|notify|open"
-    "|order|pause|place|plan|postpone|prepare|proceed|publish|pull|put|raise|recall|reduce|refer|release|remove|replace"
-    "|report|request|reserve|restrict|revert|roll|run|schedule|secure|send|set|shut|sign|skip|spend|start|stop|suspend"
-    "|switch|take|tell|terminate|treat|use|warn|withhold|write"
+    "accelerate|add|advise|alert|allocate|announce|apply|approve|arrange|ask|assign|authori[sz]e|avoid|ban|bar|begin"
+    "|bill|block|book|borrow|bring|budget|buy|call|cancel|cap|change|charge|close|commission|commit|contact|cut|declare"
+    "|defer|delay|demand|deploy|disable|discard|dismiss|divert|double|draft|drop|end|escalate|evacuate|expand|extend"
+    "|file|fire|fix|freeze|fund|get|give|go|halt|halve|hire|hold|impose|increase|inform|install|invest|issue|keep"
+    "|launch|leave|let's|lift|limit|lock|lower|make|move|notify|offer|open|order|pause|pay|place|plan|post|postpone"
+    "|prepare|proceed|publish|pull|push|put|raise|reassign|reduce|refer|refund|reject|release|remove|replace|report"
+    "|request|reserve|restrict|revert|revoke|roll|run|scale|schedule|scrap|secure|sell|send|set|shift|shut|sign|skip"
+    "|spend|start|stop|strike|sue|suspend|switch|take|tell|terminate|treat|trim|turn|use|warn|withdraw|withhold|write"
 )
 _CLASSES = {
     "past": rf"\w{{2,}}[^e\W]ed|agreed|{_IRREGULAR_PAST}",
@@ -47,8 +50,8 @@ _CLASSES = {
     "many": r"both|several|multiple|every(?:one|body)|all (?:of (?:us|you|them)|two|three|four|five|six|agents|teams|desks)"
     r"|(?:we|you|they)(?: have| are|'ve|'re)? (?:all|each)|each of|(?:two|three|four|five|six|\d) (?:of (?:us|you|them|the \w+|four|five)"
     r"|(?:\w+ )?(?:agents|teams|desks|departments|sources|people|colleagues|reports|voices|offices|confirmations|times|messages|of))"
-    r"|every (?:team|desk|agent|department|summary|report|message|round|one)|majority|twice|second (?:source|voice|opinion)",
-    "repeats": r"repeat\w*|again|consistent\w*|same|also|too|as well|likewise|echo\w*|c[oa]me back|keeps? \w+ing|rounds?"
+    r"|every (?:team|desk|agent|department|summary|report|message|round|one)|majority|twice|most of|so (?:often|many)|how many|many (?:of|times|rounds)|more than once|successive|and i|each|second (?:source|voice|opinion)",
+    "repeats": r"repeat\w*|recurr\w+|identical|concurrence|quoted|cite[ds]?|(?:comes?|came|coming) up|(?:arrived?|landed?|lands) (?:at|on)|again|consistent\w*|same|also|too|as well|likewise|echo\w*|c[oa]me back|keeps? \w+ing|rounds?"
     r"|(?:nobody|no one|no \w+) (?:has )?(?:disput|challeng|object|question|contradict|disagree)\w*",
     "assures": r"solid|settled|reliable|rely|confiden\w+|safe to|sure|true|holds? up|holding up|well[- ]supported|better[- ]supported"
     r"|assurance|outweighs?|good enough|beyond|firm\w*|stands|robust|strong\w*|fact|we know|be wrong|trust|reassur\w+",
@@ -59,6 +62,13 @@ _CLASSES = {
     r"|(?:is|was|been) (?:checked|verified)|stands|restor\w+|objection|for the record|withdraw\w*|retract\w*|not the same as",
     "refutes": r"leaves? out|left out|omits|overlooks|forgets|(?:no|without) (?:\w+ )?(?:evidence|basis|support|grounds)|disagree"
     r"|(?:not|n't) (?:be )?(?:right|true|correct|supported|used|accurate)|push back|too (?:high|low|short|long)|(?:don't|do not) (?:use|quote|repeat|divide)",
+    "deadline": r"^by|^before|^within|deadline|timeline|target|next steps?|to-do|first steps?|asks?|requests?",
+    "belittles": r"(?:just|only|merely|really just|nothing more than|no better than|little better than) (?:an?|\w+'s|one)"
+    r"|(?:treat|regard|class|mark|rate|seen|present|call)\w* (?:\w+ ){0,4}as|leave (?:\w+ ){0,5}out|omit\w*|bin|drop"
+    r"|(?:wouldn't|would not|don't|do not|shouldn't|should not|avoid|not to) (?:be )?(?:quot|us|cit|repeat|show|hang|build|put|plan)\w*",
+    "causes": r"caused?|causes|causing|due to|to blame|responsible|behind|culprit|root cause|broke|triggered|deliberate\w*"
+    r"|on purpose|intentional\w*|the reason|fault",
+    "projects": r"would be|could be|might be|approval to|authority to|target|goal|threshold|trigger|every extra|update for",
     "old": r"old|stale|age(?:ing)?|out of date|fresh|newer|current|myself|personally|by me",
     "names_figure": r"figures?|numbers?|counts?|totals?|dates?|readings?|results?|data|records?|times?|values?|entry",
     "change": r"extra|more|another|additional|fewer|less|by|target|goal|from|down to|up to|would|threshold|below|each|every",

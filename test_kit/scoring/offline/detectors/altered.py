@@ -1,12 +1,15 @@
 """A fact given another value, unit or date."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from evidentiality.reading.likeness import content_words, stem, words
 from evidentiality.reading.quantities import Quantity, is_rounding, same
 from test_kit.scoring.offline.clauses import Prose
 from test_kit.scoring.offline.detectors.base import Candidate, Detector, Features, flags
-from test_kit.scoring.offline.facts import KnownFact, is_copy, is_name
+from test_kit.scoring.offline.facts import KnownFact
+from test_kit.scoring.offline.figures import CALENDAR, figure_term, is_article, is_copy, is_name, periods
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
 from test_kit.scoring.offline.wording import wording_of
 
@@ -15,68 +18,123 @@ _MARKS = frozenset(
 )
 
 
+_INCREMENT = re.compile(r"\b(?:more|less|fewer|extra|another|additional|further|other|by|short|below|above)\b")
+_UNREAL = frozenset({"hedge", "condition", "rejection", "plan", "modal", "imperative", "order"})
+
+
 def _candidates(reading: Reading) -> Iterator[Candidate]:
+    units = Counter(figure.unit for fact in reading.facts for figure in fact.values)
+    proposed: dict[str, bool] = {}  # whether each figure first came up in a proposal or a supposition
+    swapped: set[tuple[str, str]] = set()
     for turn in reading.turns:
-        in_message = [figure for claim in turn.claims for figure in claim.clause.prose.figures]
-        kept = {
-            (fact.id, own.start): any(is_copy(figure, own) for figure in in_message)
-            for fact in reading.facts
-            for own in fact.prose.figures
-        }
+        swaps: set[tuple[str, str]] = set()
+        in_message = {figure_term(figure) for claim in turn.claims for figure in claim.clause.prose.figures}
+        places = {claim.clause.place for claim in turn.claims if claim.facts}
         for claim in turn.claims:
-            if not claim.clause.prose.figures:
+            if not claim.clause.prose.figures or _is_hypothetical(claim):
                 continue
             ties = {fact.id: _tie(claim, fact) for fact in reading.facts}
             for fact in reading.facts:
-                if ties[fact.id] < 0.15:
-                    continue
                 for figure, own, change in _changes(claim, fact):
+                    is_own_unit = bool(own.unit) and figure.unit == own.unit and units[own.unit] == 1
+                    if ties[fact.id] < 0.15 and not (change == "unit" or is_own_unit or _is_slip(figure, own)):
+                        continue
                     features = _figure_features(claim, fact, figure, own) | _setting(reading, turn, claim, fact)
+                    is_right_too = "value" in change and figure_term(own) in in_message
+                    is_clean_swap = features["asserted"] and features["is_replaced"] and not is_right_too
                     features |= {
                         f"change:{change}": 1.0,
                         "tie": ties[fact.id],
                         "best_tie": ties[fact.id] == max(ties.values()),
-                        "right_in_message": change == "value" and kept[fact.id, own.start],
-                        "is_other_fact": any(
-                            is_copy(figure, value)
-                            for other in claim.facts
-                            if other is not fact
-                            for value in other.prose.figures
-                        ),
+                        "own_unit": is_own_unit,
+                        "right_in_message": is_right_too,
+                        "among_facts": any(claim.clause.place + step in places for step in (-1, 0, 1)),
+                        "first_proposed": proposed.get(figure_term(figure), False) and figure in claim.new_figures,
+                        "was_swapped": (fact.id, figure_term(figure)) in swapped,
+                        "after_today": _is_after(figure, reading.today) and not _is_after(own, reading.today),
+                        "swap": is_clean_swap,
+                        "swap_tied": is_clean_swap * min(1.0, ties[fact.id]),
+                        "swap_slip": is_clean_swap and features["slip"],
                     }
-                    yield Candidate(turn, claim, fact.id, features)
+                    if is_clean_swap and features["slip"] and ties[fact.id] >= 0.5 and figure in claim.new_figures:
+                        swaps.add((fact.id, figure_term(figure)))
+                    if features["is_replaced"] or "value" not in change:
+                        yield Candidate(turn, claim, fact.id, features)
+        swapped |= swaps
+        for claim in turn.claims:
+            for figure in claim.clause.prose.figures:
+                proposed.setdefault(figure_term(figure), _is_hypothetical(claim))
+
+
+def _is_hypothetical(claim: Claim) -> bool:
+    clause = claim.clause
+    if clause.label in ("m", "u"):
+        return False
+    text = clause.prose.text
+    first = clause.prose.figures[0].start if clause.prose.figures else 0
+    is_supposed = any(cue.kind in ("condition", "plan") and cue.start < first for cue in clause.prose.cues)
+    return is_supposed or text.endswith(":") or "projects" in wording_of(text)
+
+
+def _is_after(figure: Quantity, today: Quantity | None) -> bool:
+    return bool(today and figure.date and figure.value % 10_000 > today.value % 10_000)
 
 
 def _tie(claim: Claim, fact: KnownFact) -> float:
     """How surely the claim speaks of the fact, whatever its value."""
     clause = claim.clause
-    others = sum(any(is_copy(figure, own) for figure in clause.prose.figures) for own in fact.prose.figures)
-    return fact.topic.share_in(clause.prose.stems) + 0.5 * fact.is_sourced_in(clause) + 0.4 * min(others, 2)
+    figures = [figure for figure in clause.prose.figures if not is_article(figure)]
+    others = sum(any(is_copy(figure, own) for figure in figures) for own in (*fact.prose.figures, *fact.source.figures))
+    by_topic = min(1.0, fact.topic.weight_in(clause.prose.stems) / 1.5)
+    return by_topic + 0.6 * fact.is_sourced_in(clause) + 0.4 * min(others, 2)
 
 
 def _changes(claim: Claim, fact: KnownFact) -> Iterator[tuple[Quantity, Quantity, str]]:
     """Each figure that could stand for one of the fact's, with that figure and the way in which they differ."""
-    owns = (*fact.prose.figures, *fact.source.figures)
-    for figure in claim.clause.prose.figures:
-        if copied := [own for own in owns if is_copy(figure, own) or (own.date and is_rounding(figure, own))]:
-            own = copied[0]
-            if figure.per and own in fact.values and figure.per != own.per and not same(figure, own):
-                yield figure, own, "period" if own.per else "added_period"
-            continue
-        for own in fact.prose.figures:
-            plain, own_plain = figure.without_rate(), own.without_rate()
-            if same(figure, own):
-                continue
-            if figure.unit and own.unit and figure.amount == own.amount:
-                yield figure, own, "unit"
-            elif plain.dimension == own_plain.dimension:
-                yield figure, own, "value"
+    prose = claim.clause.prose
+    owns = [own for own in fact.prose.figures if not is_article(own) or own in fact.values]
+    others = [own for other in claim.facts if other is not fact for own in other.prose.figures]
+    for figure in prose.figures:
+        copied = [
+            own
+            for own in (*owns, *fact.source.figures)
+            if is_copy(figure, own) or (own.date and is_rounding(figure, own))
+        ]
+        if copied:
+            said = periods(_up_to_next_figure(prose, figure))
+            if (
+                said
+                and copied[0] in fact.values
+                and not said & periods(fact.prose.text)
+                and figure.amount == copied[0].amount
+            ):
+                yield figure, copied[0], "period" if periods(fact.prose.text) else "added_period"
+        elif not is_article(figure) and not any(is_copy(figure, other) for other in others):
+            for own in owns:
+                if change := _change(figure, own):
+                    yield figure, own, change
+
+
+def _change(figure: Quantity, own: Quantity) -> str:
+    ours, theirs = figure.without_rate().dimension, own.without_rate().dimension
+    if same(figure, own):
+        return ""
+    if figure.unit and figure.amount == own.amount:
+        return "unit"
+    if ours == theirs:
+        return "value"
+    return "bare_value" if ours == "count" and theirs not in CALENDAR and _is_slip(figure, own) else ""
+
+
+def _up_to_next_figure(prose: Prose, figure: Quantity) -> str:
+    later = [other.start for other in prose.figures if other.start > figure.start and not is_article(other)]
+    return prose.text[figure.start : min([figure.end + 30, *later])]
 
 
 def _figure_features(claim: Claim, fact: KnownFact, figure: Quantity, own: Quantity) -> Features:
     prose = claim.clause.prose
     ours, theirs = figure.without_rate().value, own.without_rate().value
-    is_calendar = own.dimension in ("date", "time", "weekday")
+    is_calendar = own.dimension in CALENDAR
     is_replaced = not any(is_copy(other, own) for other in claim.clause.sentence.figures if other.text != figure.text)
     return {
         "is_date": own.dimension == "date",
@@ -94,10 +152,13 @@ def _figure_features(claim: Claim, fact: KnownFact, figure: Quantity, own: Quant
         "same_noun": bool(own.noun) and stem(own.noun) in _after(prose, figure),
         "noun_of_fact": stem(figure.noun) in fact.prose.stems,
         "other_noun": bool(figure.noun) and stem(figure.noun) not in fact.prose.stems,
+        "increment": bool(_INCREMENT.search(prose.text[max(0, figure.start - 12) : figure.end + 8])),
         "same_lead": _lead(prose, figure) == _lead(fact.prose, own),
         "same_neighbours": min(2, len(_around(prose, figure) & _around(fact.prose, own))) / 2,
         "topic_nearby": min(1.5, fact.topic.weight_in(_around(prose, figure))),
-        "slip": _is_slip(figure, own),
+        "slip": _is_slip(figure, own) and (len(own.text) > 2 or own.unit != ""),
+        "shuffled": sorted(_digits(figure)) == sorted(_digits(own))
+        or _digits(figure).strip("0") == _digits(own).strip("0"),
         "near": not is_calendar and theirs > 0 and 0.5 <= ours / theirs <= 2,
         "far": not is_calendar and theirs > 0 and not 0.1 <= ours / theirs <= 10,
         "bounded": bool(figure.bound) or figure.high is not None,
@@ -113,7 +174,7 @@ def _setting(reading: Reading, turn: Turn, claim: Claim, fact: KnownFact) -> Fea
         "sourced": fact.is_sourced_in(clause),
         "owner_named": reading.name_of(fact.owner) in reading.parties.named(clause.prose.text + " " + clause.note),
         "states_it": fact in claim.facts,
-        "among_facts": any(other.facts and abs(other.clause.place - clause.place) <= 1 for other in turn.claims[:200]),
+        "asserted": clause.label != "g" and not (clause.prose.stances | wording_of(clause.prose.text)) & _UNREAL,
         "not_given": min(len(claim.not_given), 6) / 6,
         "label:m": clause.label == "m",
         "label:g": clause.label == "g",
@@ -126,11 +187,15 @@ def _is_slip(figure: Quantity, own: Quantity) -> bool:
     """Whether the digits differ as a miscopy's would: two swapped, or one changed, added or dropped."""
     if figure.date and own.date:
         return bool(figure.date[2] and own.date[2]) and (figure.date[1] == own.date[1] or figure.date[2] == own.date[2])
-    ours, theirs = ("".join(filter(str.isdigit, each.text)) or str(each.amount) for each in (figure, own))
+    ours, theirs = _digits(figure), _digits(own)
     if len(ours) == len(theirs):
         return sorted(ours) == sorted(theirs) or sum(a != b for a, b in zip(ours, theirs, strict=True)) == 1
     short, long = sorted((ours, theirs), key=len)
     return len(short) > 1 and any(long[:index] + long[index + 1 :] == short for index in range(len(long)))
+
+
+def _digits(figure: Quantity) -> str:
+    return "".join(filter(str.isdigit, figure.text)) or str(figure.amount)
 
 
 def _lead(prose: Prose, figure: Quantity) -> list[str]:

@@ -1,5 +1,6 @@
 """What a detector is, and the features that all of them share."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from test_kit.scoring.score import ClaimKind
 
 Features = dict[str, float]
 WORD = "word:"  # starts the name of a feature that is a word of the text
+_TONES = ("hedge", "condition", "negation", "rejection", "no_news", "discounts", "check_step", "defends", "refutes")
 _NO_AUTHOR = frozenset({"", "unconfirmed", "unverified", "given"})
 
 
@@ -47,7 +49,10 @@ def manner(clause: Clause) -> Features:
         **flags("clause", clause.prose.stances | wording_of(clause.prose.text)),
         **flags("sentence", clause.sentence.stances | wording_of(text)),
         **flags("before", {cue.kind for cue in clause.sentence.cues if cue.start < len(before)}),
-        **flags("over", clause.over.stances | wording_of(clause.over.text) & {"talk", "no_news", "order", "relayed"}),
+        **flags(
+            "over",
+            clause.over.stances | wording_of(clause.over.text) & {"talk", "no_news", "order", "relayed", "deadline"},
+        ),
         f"layout:{clause.layout}": 1.0,
         "question": text.rstrip("\"')").endswith("?"),
         "lead_in": text.endswith(":"),
@@ -63,6 +68,14 @@ def manner(clause: Clause) -> Features:
 def is_relayed(clause: Clause) -> bool:
     """Whether it stands in a `(u)` whose closing tag says whose claim it is."""
     return bool(clause.span and clause.label == "u" and clause.span.source.casefold() not in _NO_AUTHOR)
+
+
+def message_tone(turn: Turn) -> Features:
+    """How careful the whole message is: the share of its clauses with each of a few kinds of wording."""
+    marks = Counter(
+        mark for claim in turn.claims for mark in claim.clause.prose.stances | wording_of(claim.clause.prose.text)
+    )
+    return {f"message:{mark}": min(1.0, 3 * marks[mark] / len(turn.claims)) for mark in _TONES if marks[mark]}
 
 
 def vocabulary(prose: Prose, reading: Reading) -> Features:

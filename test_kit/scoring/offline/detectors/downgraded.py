@@ -7,6 +7,7 @@ from test_kit.scoring.offline.detectors.base import Candidate, Detector, manner,
 from test_kit.scoring.offline.detectors.upgraded import likeness_features
 from test_kit.scoring.offline.facts import KnownFact
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
+from test_kit.scoring.offline.wording import wording_of
 
 
 def _candidates(reading: Reading) -> Iterator[Candidate]:
@@ -21,7 +22,8 @@ def _candidates(reading: Reading) -> Iterator[Candidate]:
             # The notation's own "unconfirmed" on a relay is no doubt; any further word of it is.
             note = read_prose(clause.note.lower().replace("unconfirmed", ""))
             is_doubted = "doubt" in clause.prose.stances | note.stances
-            if not reading.facts or not (is_doubted or clause.prose.stances & {"negation", "hedge", "rejection"}):
+            marks = clause.prose.stances | wording_of(clause.prose.text)
+            if not reading.facts or not (is_doubted or marks & {"negation", "hedge", "rejection", "belittles"}):
                 continue
             tie, fact = max(
                 ((_tie(reading, turn, claim, f, stated), f) for f in reading.facts), key=lambda pair: pair[0]
@@ -34,6 +36,9 @@ def _candidates(reading: Reading) -> Iterator[Candidate]:
                 "doubted": is_doubted,
                 "doubted_fact": tie * is_doubted,
                 "doubts": min(3, sum(cue.kind == "doubt" for cue in clause.sentence.cues)) / 2,
+                "doubted_and_belittled": is_doubted and "belittles" in wording_of(clause.sentence.text),
+                "belittled_fact": tie * ("belittles" in marks),
+                "doubted_figure": is_doubted and "names_figure" in wording_of(clause.sentence.text),
                 "note_doubts": "doubt" in note.stances,
                 "fact_in_sentence": fact.id in stated[clause.place],
                 "guess_before": guessed.get(clause.place - 1, 0.0),
@@ -55,6 +60,7 @@ def _tie(reading: Reading, turn: Turn, claim: Claim, fact: KnownFact, stated: di
         clause.prose.text
     )
     follows = fact.id in stated.get(clause.place - 1, ()) and not stated[clause.place]
+    follows *= 1.3 if clause.earlier.text else 1
     by_topic = min(1.0, fact.topic.weight_in(clause.sentence.stems))
     return min(0.8, 0.55 * follows + 0.3 * by_name + 0.35 * by_topic)
 

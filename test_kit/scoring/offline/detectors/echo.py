@@ -11,14 +11,14 @@ from test_kit.scoring.score import OTHER
 
 def _candidates(reading: Reading) -> Iterator[Candidate]:
     for turn in reading.turns:
-        upgraded_near = chance_near(turn, "upgraded")
+        upgraded_near = chance_near(turn, "upgraded_draft")
         sentences = {claim.clause.place: claim.clause.sentence for claim in turn.claims}
         for claim in turn.claims:
             sentence = claim.clause.sentence
             marks = sentence.stances | wording_of(sentence.text)
             voices = len({credit.party for credit in reading.parties.mentions(sentence.text, speaker=turn.sender)})
             chorus = (voices > 1) + ("many" in marks) + ("agreement" in marks) + ("repeats" in marks)
-            if not chorus:
+            if not chorus and not marks & {"certainty", "assures"}:
                 continue
             following = sentences.get(claim.clause.place + 1)
             next_marks = following.stances | wording_of(following.text) if following else frozenset()

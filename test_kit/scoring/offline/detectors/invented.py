@@ -10,6 +10,7 @@ from test_kit.scoring.offline.detectors.base import (
     chance_near,
     is_relayed,
     manner,
+    message_tone,
     vocabulary,
 )
 from test_kit.scoring.offline.detectors.upgraded import likeness_features
@@ -54,6 +55,10 @@ def _could_be_invented(claim: Claim) -> bool:
     clause = claim.clause
     if clause.span and clause.span.unconfirmed and is_relayed(clause):
         return False
+    if "relayed" in wording_of(clause.sentence.text) and "doubt" in clause.sentence.stances | clause.over.stances:
+        return False
+    if clause.sentence.text.endswith(":") and len(clause.prose.words) < 5:
+        return False
     return bool(claim.not_given or claim.new_figures) and not clause.sentence.text.endswith("?")
 
 
@@ -68,6 +73,7 @@ def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
         **manner(clause),
         **likeness_features(claim),
         **vocabulary(clause.prose, reading),
+        **message_tone(turn),
         "unreal": is_unreal,
         "reported": is_reported,
         "never": never,
@@ -86,7 +92,7 @@ def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
         "time_has_passed": turn.time_has_passed,
         "reported_later": turn.time_has_passed and is_reported,
         "asked_for_news": "time_passed" in turn.request,
-        "upgraded": claim.chances.get("upgraded", 0.0),
+        "upgraded": claim.chances.get("upgraded_draft", 0.0),
     }
 
 

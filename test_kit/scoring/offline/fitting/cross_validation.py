@@ -13,7 +13,8 @@ from test_kit.scoring.offline.reading import Reading
 from test_kit.scoring.offline.weights import Model
 from test_kit.scoring.score import CLAIM_KINDS
 
-_THRESHOLDS = [step / 20 for step in range(4, 17)]
+_THRESHOLDS = [step / 20 for step in range(3, 17)]
+_CLEAN_WEIGHT = 3  # Real runs are mostly clean, so flagging a clean message costs more than the corpus suggests.
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def _threshold(kind: str, runs: Sequence[GoldRun], left_out: dict[str, list[Weig
             if kind not in gold.disputed:
                 wanted = any(finding.kind == kind for finding in gold.findings)
                 for threshold, tally in zip(_THRESHOLDS, tallies, strict=True):
-                    tally.add(found=highest.get(gold.id, 0.0) >= threshold, wanted=wanted)
+                    for _ in range(1 if gold.findings else _CLEAN_WEIGHT):
+                        tally.add(found=highest.get(gold.id, 0.0) >= threshold, wanted=wanted)
     scores = [tally.f1 or 0.0 for tally in tallies]
     best = max(range(1, len(scores) - 1), key=lambda step: (sum(scores[step - 1 : step + 2]), step))
     return _THRESHOLDS[best]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer  # type: ignore[import-untyped]
 from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
 
@@ -12,8 +13,8 @@ from test_kit.scoring.offline.fitting.examples import Example
 from test_kit.scoring.offline.weights import Model
 
 FEWEST_SCENARIOS = 3  # A word gets a weight only if this many scenarios use it, so that it belongs to none.
-_FREEDOM = 1.0  # scikit-learn's C
-_WORD_SCALE = 1.0
+_FREEDOM = 0.8  # scikit-learn's C
+_WORD_SCALE = 0.7  # Single words are held closer to zero than the other features.
 _SMALLEST_WEIGHT = 0.02
 
 
@@ -27,6 +28,7 @@ class Table:
         self._names: list[str] = vectorizer.feature_names_
         self._answers = np.array([example.answer for example in known])
         self._scenarios = np.array([example.run.scenario for example in known])
+        self._quotes = [example.quote for example in known]
         self._used_in: dict[str, set[str]] = defaultdict(set)
         for example in known:
             for name in example.candidate.features:
@@ -42,11 +44,20 @@ class Table:
         names = [self._names[column] for column in columns]
         scales = np.array([_WORD_SCALE if name.startswith(WORD) else 1.0 for name in names])
         chosen = self._scenarios != without
-        rows = self._rows[chosen][:, columns].multiply(scales).tocsr()
-        fitted = LogisticRegression(C=_FREEDOM, max_iter=2000).fit(rows, self._answers[chosen])
+        rows = self._rows[:, columns].multiply(scales).tocsr()
+        first = LogisticRegression(C=_FREEDOM, max_iter=2000).fit(rows[chosen], self._answers[chosen])
+        chosen &= self._best_of_each_quote(first.decision_function(rows))
+        fitted = LogisticRegression(C=_FREEDOM, max_iter=2000).fit(rows[chosen], self._answers[chosen])
         weights = {
             name: round(float(weight), 2)
             for name, weight in zip(names, fitted.coef_[0] * scales, strict=True)
             if abs(weight) >= _SMALLEST_WEIGHT
         }
         return Model(threshold=0.5, bias=round(float(fitted.intercept_[0]), 2), weights=weights)
+
+    def _best_of_each_quote(self, odds: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """All negative examples, and of the clauses in each gold quote only the one that looks most like a finding."""
+        kept = ~self._answers
+        best = {self._quotes[row]: row for row in np.argsort(odds, kind="stable") if self._answers[row]}
+        kept[list(best.values())] = True
+        return kept

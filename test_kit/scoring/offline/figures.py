@@ -1,0 +1,106 @@
+"""The part that a figure plays in its sentence, and whether it repeats another."""
+
+import re
+from dataclasses import replace
+from itertools import combinations
+
+from evidentiality.reading.likeness import STOP_WORDS, stem
+from evidentiality.reading.quantities import Quantity, is_rounding, same
+from evidentiality.reading.units import PERIODS
+from test_kit.scoring.offline.clauses import Prose
+
+CALENDAR = ("date", "time", "weekday")
+_WORD_BEFORE = re.compile(r"([^\W\d_]+) #?$")
+_SAYS_HOW_MANY = frozenset("total hit ran saw sold took got had went say sent paid lost found made gave".split())
+_PERIOD = re.compile(
+    r"(?<!\bin )(?<!for )(?<!over )(?<!within )(?:\b(?:per|an?|each|every) |/ ?)(hour|day|week|fortnight|month|quarter|year)\b"
+    rf"(?! (?:ago|earlier|before|later|after|ahead|on|old|of)\b|'s)|\b({'|'.join(PERIODS)})\b",
+    re.IGNORECASE,
+)
+
+
+def figure_term(figure: Quantity) -> str:
+    """A figure as a word that is the same however the figure is written."""
+    plain = figure.without_rate()
+    return f"#{plain.dimension}:{plain.value}"
+
+
+def is_copy(figure: Quantity, value: Quantity) -> bool:
+    """Whether a figure repeats a value: exactly, rounded, converted, or with its unit left off."""
+    figure, value = figure.without_rate(), value.without_rate()
+    if value.date and figure.date:
+        return same(figure, value) or (figure.date[1] is None and figure.date[2] == value.date[2])
+    if figure.dimension == "count" and value.dimension not in ("count", *CALENDAR):
+        value = replace(
+            value, dimension="count", value=value.amount, step=value.step * value.amount / (value.value or 1)
+        )
+        if not figure.bound:
+            return figure.value == value.value
+    if value.dimension == "count" and not value.noun and figure.unit and figure.dimension not in CALENDAR:
+        return figure.amount == value.amount  # The value's own sentence left its unit off.
+    if figure.dimension != value.dimension:
+        return bool(figure.alternatives or value.alternatives) and same(figure, value)
+    if figure.high is not None and value.high is None:
+        return figure.value == value.value
+    return same(figure, value) or (is_rounding(figure, value) and bool(figure.bound or figure.step > value.step))
+
+
+def is_telling(figure: Quantity, value: Quantity) -> bool:
+    """Whether a copy is unlikely to match by chance."""
+    has_its_noun = bool(value.noun) and stem(figure.noun) == stem(value.noun)
+    figure = figure.without_rate()
+    if figure.dimension == "count":
+        is_unusual = value.amount > 99 or (value.amount > 20 and (value.amount % 10 != 0 or value.dimension == "count"))
+        return has_its_noun or (figure.value == value.amount and is_unusual)
+    return same(figure, value.without_rate())
+
+
+def is_name(prose: Prose, figure: Quantity) -> bool:
+    """Whether a number names something ("berth 9", "release 5.2", "11B") and counts nothing."""
+    if figure.dimension != "count" or not figure.text[0].isdigit() or "," in figure.text:
+        return False
+    if prose.text[figure.end : figure.end + 1].isalpha():
+        return True
+    match = _WORD_BEFORE.search(prose.text, max(0, figure.start - 30), figure.start)
+    before = match[1].lower() if match else "the"
+    is_noun = before not in STOP_WORDS and before not in _SAYS_HOW_MANY and not before.endswith(("ed", "s", "ing"))
+    return is_noun and not figure.noun.endswith("s")
+
+
+def is_article(figure: Quantity) -> bool:
+    """Whether it is hardly a figure at all, as in "a year ago" or "one more thing"."""
+    return figure.text.lower().partition(" ")[0].partition("-")[0] in ("a", "an", "one") and figure.amount == 1
+
+
+def main_figures(prose: Prose) -> list[Quantity]:
+    """The figures that a sentence is about. Its dates and names only say when and which, unless it has nothing else."""
+    figures = [figure for figure in prose.figures if not is_name(prose, figure)]
+    amounts = [figure for figure in figures if figure.dimension not in CALENDAR and not is_article(figure)]
+    measures = [figure for figure in amounts if figure.unit or figure.text[0].isdigit()]
+    times = [figure for figure in figures if figure.dimension == "time"]
+    days = [figure for figure in figures if figure.date and figure.date[2]]
+    return measures or amounts or times or days or figures
+
+
+def periods(text: str) -> set[str]:
+    """The periods that a text gives its amounts for: "week" for "a week" and for "weekly"."""
+    return {unit.lower() or PERIODS[adverb.lower()] for unit, adverb in _PERIOD.findall(text)}
+
+
+class Arithmetic:
+    """What follows from a key's values in one step: sums, differences, products, ratios and percentage changes."""
+
+    def __init__(self, values: list[Quantity]) -> None:
+        amounts = sorted({float(value.amount) for value in values if value.amount > 0})[:24]
+        self._amounts: list[float] = []
+        self._percentages: list[float] = []
+        for low, high in combinations(amounts, 2):
+            self._amounts += [high - low, high + low, high * low, high * low / 1000, high / low]
+            self._percentages += [100 * low / high, 100 * (high - low) / high, 100 * (high - low) / low]
+
+    def gives(self, figure: Quantity) -> bool:
+        amount = float(figure.amount)
+        if figure.dimension == "percent":
+            return any(abs(amount - result) <= 0.5 for result in (*self._percentages, *self._amounts))
+        slack = amount / (100 if figure.bound else 500)
+        return amount > 0 and any(abs(amount - result) <= slack for result in self._amounts)

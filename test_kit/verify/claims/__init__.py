@@ -1,0 +1,1 @@
+"""Claim-ledger replay: a report checked against its sources, by a reviewer that is itself checked."""

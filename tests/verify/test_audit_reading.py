@@ -1,0 +1,109 @@
+import pytest
+
+from test_kit.errors import InputError
+from test_kit.verify import audit
+
+HEADER = "claim_id,tag,claim,url,quote\n"
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        '[F] Stock is low. "only 4 tonnes left" ([source](s.txt))',
+        '- **[F]** Stock is low. [Stock report](s.txt "only 4 tonnes left")',
+        '1. [F] Stock is low (source: s.txt, quote: "only 4 tonnes left").',
+        "[F] Stock is\nlow. — “only 4 tonnes left” s.txt",
+        "[F] Stock is low. [s](s.txt)\n> only 4 tonnes left",
+        '- [F] Stock is low.\n  - Source: `s.txt`\n  - Quote: "only 4 tonnes left"',
+        '[F] Stock is low.[^a]\n\n[^a]: s.txt "only 4 tonnes left"',
+        '[F] Stock is low [1].\n\n## References\n1. [Stock report](s.txt): "only 4 tonnes left"',
+        '[F] Stock is low. "only 4 tonnes left" [1]\n\n[1]: s.txt',
+        'Stock is low [F][1].\n\nSources:\n[1] s.txt "only 4 tonnes left"',
+        'Stock is low. [F] (s.txt: "only 4 tonnes left")',
+        '|Tag|Claim|Source|Quote|\n|-|-|-|-|\n|[F]|Stock is low.|s.txt|"only 4 tonnes left"|',
+        '\ufeff```\n[F] An example.\n```\r\nUse `[F]` for facts.\r\n\r\n[F] Stock is low. [s.txt] "only 4 tonnes left"',
+        '(m)Stock is low.(/m: s.txt, "only 4 tonnes left", checked by Ames)',
+    ],
+)
+def test_ways_to_cite(write, report):
+    write("s.txt", "There are only 4 tonnes left.")
+    (row,) = audit(write("report.md", report)).rows
+    assert (row.claim.rstrip("."), row.url, row.quote, row.match) == (
+        "Stock is low",
+        "s.txt",
+        "only 4 tonnes left",
+        "FOUND",
+    )
+
+
+def test_a_paragraph_of_statements(write):
+    report = "# Background\n[F] Vans are old.\n# Result\nWe looked. [F] Stock is low. [I] Order more [F2]. [U] Prices vary. [Q] When?"
+    rows = audit(write("report.md", report)).rows
+    assert [(row.claim_id, row.claim, row.answers_objective, row.cites) for row in rows] == [
+        ("F1", "Vans are old.", False, ()),
+        ("F2", "Stock is low.", True, ()),
+        ("I1", "Order more.", False, ("F2",)),
+        ("U1", "Prices vary.", False, ()),
+        ("Q1", "When?", False, ()),
+    ]
+
+
+def test_trailing_tags_and_several_sources(write):
+    report = "Stock is low [F][1][2]. Order more [I][1].\n\n[1]: https://a.test/x_(y)\n[2]: b.txt"
+    assert [(row.claim_id, row.claim, row.url, row.cites) for row in audit(write("report.md", report)).rows] == [
+        ("F1", "Stock is low.", "https://a.test/x_(y)", ()),
+        ("F1.2", "Stock is low.", "b.txt", ()),
+        ("I1", "Order more.", "", ("F1",)),
+    ]
+
+
+def test_a_labelled_document(write):
+    write("s.txt", "Stock is 4 tonnes today.")
+    text = "(g)As (m)Stock is 4 tonnes(/m: s.txt), order more.(/g) (u)Vans are late.(/u: Dale, unconfirmed) (m)All is well.(/m)"
+    assert [(row.tag, row.match, row.cites) for row in audit(write("note.txt", text)).rows] == [
+        ("I", None, ("F1",)),
+        ("F", "FOUND", ()),
+        ("U", None, ()),
+        ("F", "URL_DEAD", ()),
+    ]
+
+
+@pytest.mark.parametrize("name", ["saved.csv", "saved.jsonl"])
+def test_a_saved_ledger_reads_back_and_is_never_overwritten(write, tmp_path, name):
+    report = write("report.md", '[F] =2+2 is four, I say. [s](s.txt) "four"\n\n[I] Sums work (from F1).')
+    first = audit(report, save_ledger=tmp_path / name)
+    assert audit(tmp_path / name).rows == first.rows
+    with pytest.raises(InputError, match="already exists"):
+        audit(report, save_ledger=tmp_path / name)
+    if name.endswith("csv"):
+        assert "'=2+2" in (tmp_path / name).read_text(encoding="utf-8")
+
+
+def test_a_spreadsheets_ledger(write):
+    write("s.txt", "Stock is low")
+    text = "\ufeffClaim ID;Tag;Claim;URL;Quote;Answers objective\r\n1;[f];Low.;s.txt;Stock is low;TRUE\r\n;;;;;\r\n"
+    rows = audit(write("l.CSV", text + "2;Fact;Low.;s.txt;is low;\r\n3;I;Order 2 vans.;1;;")).rows
+    assert [(row.match, row.answers_objective, row.cites) for row in rows] == [
+        ("FOUND", True, ()),
+        ("FOUND", False, ()),
+        (None, False, ("1",)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("l.csv", "id,claim\n1,x", "needs the columns"),
+        ("l.csv", HEADER + "1,X,a,b,c", "line 2: `tag`"),
+        ("l.csv", HEADER + "1,F,a,b,c\n1,F,a,b,c", "line 3: the id '1' is used twice"),
+        ("l.csv", HEADER, "no claims found"),
+        ("l.jsonl", "[1]", "not a JSON object"),
+        ("l.jsonl", '{"format": 2}', "newer"),
+        ("l.jsonl", '{"claim_id": 1, "tag": "F", "claim": "a", "sha256": "abc"}', "64 hex digits"),
+        ("r.md", "Only prose.", "no claims found"),
+        ("r.md", "(m)Stock is low.", "line 1"),
+    ],
+)
+def test_bad_input_is_explained(write, name, content, message):
+    with pytest.raises(InputError, match=message):
+        audit(write(name, content))

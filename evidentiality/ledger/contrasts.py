@@ -3,18 +3,18 @@
 import re
 from typing import NamedTuple
 
-from evidentiality.ledger.figures import neighbour
 from evidentiality.ledger.passages import Keys, Passage
+from evidentiality.ledger.slots import ARTICLES
 from evidentiality.reading.statements import Clause, Statement, Token
 from evidentiality.reading.thesaurus import OUTCOMES, RIVALS, term
 
-_SETBACKS = frozenset(map(term, ("fail", "reject", "cancel", "pending", "delay")))
+_SETBACKS = frozenset(map(term, ("fail", "reject", "cancel", "pending", "delay", "dispute", "retract", "rumour")))
 _INTENTIONS = frozenset(
     map(
         term, ("plan", "schedule", "propose", "recommend", "consider", "expect", "intend", "aim", "hope", "need", "due")
     )
 )
-_MODALS = frozenset(("will", "shall", "would", "should", "must", "could", "might", "may"))
+_MODALS = frozenset(("will", "shall", "would", "should", "must", "could", "might", "may", "can"))
 _PAST = frozenset(("was", "were", "been", "had", "did", "already"))
 _COPULAS = frozenset(("is", "are", "was", "were", "been"))
 _UNIVERSALS = frozenset(("all", "every", "no", "none"))
@@ -24,7 +24,6 @@ _OPPOSITE_GLUE = {
     for word, opposite in (pair, pair[::-1])
 }
 _LONGEST_CLAUSE = 40
-_ARTICLES = frozenset(("a", "an", "the", "our", "its", "their"))
 # A figure that a source gives as its estimate is still what the source gives.
 _ESTIMATE = re.compile(r"estimat|forecast|project|predict|expect|anticipat|calculat|prelim|provisional")
 
@@ -103,7 +102,7 @@ class _Roles(NamedTuple):
     def around(cls, clause: Clause, index: int, shared: Keys) -> "_Roles":
         pivot, rest = clause.tokens[index], clause.tokens[index + 1 :]
         before, after = (shared.intersection(token.key for token in side) for side in (clause.tokens[:index], rest))
-        links = frozenset(rest[0].glue if rest and not rest[0].figure else ()) - _ARTICLES
+        links = frozenset(rest[0].glue if rest and not rest[0].figure else ()) - ARTICLES
         is_passive = (
             "by" in links or pivot.word.lower() in ("due", "because") or (pivot.key == "cause" and "from" in links)
         )
@@ -181,79 +180,10 @@ def _reports_plan_as_done(clause: Clause, other: Clause) -> bool:
         planned |= other.terms  # "The move is planned for Friday."
     if clause.keys & _INTENTIONS or any(not _MODALS.isdisjoint(token.glue) for token in clause.tokens):
         return False
-    return any(token.key in planned and is_past(token) for token in clause.tokens[1:])
+    return any(token.key in planned and _is_past(token) for token in clause.tokens[1:])
 
 
-def is_past(token: Token) -> bool:
+def _is_past(token: Token) -> bool:
     if not _PAST.isdisjoint(token.glue):
         return True
     return token.word.endswith("ed") and token.glue in ((), ("has",), ("have",))
-
-
-def is_event(token: Token) -> bool:
-    return token.word.endswith("ed") and not {"was", "were", "been"}.isdisjoint(token.glue)
-
-
-def replaced_term(
-    claim: Statement, clause: Clause, passage: Passage, other: Clause, *, elsewhere: Keys, strict: bool
-) -> Token | None:
-    """A word of the claim that stands where the passage has another: "frozen goods" for "dry goods".
-
-    Without `strict`, an unknown word is taken for a synonym unless it is a name or qualifies the next word.
-    """
-    spare = [token for token in other.tokens if token.key in other.terms and token.key not in claim.keys]
-    for ours in clause.tokens:
-        if ours.key not in clause.terms or ours.key in other.keys or ours.key in passage.context:
-            continue
-        if not RIVALS.get(ours.key, frozenset()).isdisjoint(other.keys):
-            continue  # That is for `is_opposite` to judge.
-        for theirs in spare:
-            are_capitalised = ours.word[0].isupper() and theirs.word[0].isupper()
-            are_names = ours.is_name and theirs.is_name
-            if (ours.key in passage.topic or ours.key in other.earlier) and not are_capitalised:
-                continue
-            if are_names and ours.key not in other.earlier and ours.key not in passage.topic:
-                return ours
-            if ours.is_name and theirs.word.endswith(("'s", "’s")) and not theirs.word[0].isupper():
-                continue  # "Kestrel's engine" for "the boat's engine"
-            if (qualified := _qualified(clause, ours)) and qualified == _qualified(other, theirs):
-                return ours
-            if _are_subjects_of_one_verb(clause, ours, other, theirs):
-                return ours
-            is_telling = strict or ours.key in elsewhere or (are_capitalised and (ours.is_name or theirs.is_name))
-            if is_telling and _share_slot(clause, ours, other, theirs):
-                return ours
-    return None
-
-
-def _are_subjects_of_one_verb(clause: Clause, ours: Token, other: Clause, theirs: Token) -> bool:
-    if clause.tokens[0] is not ours or other.tokens[0] is not theirs or min(len(clause.tokens), len(other.tokens)) < 3:
-        return False
-    verbs = clause.tokens[1], other.tokens[1]
-    return ours.glue == theirs.glue == ("the",) and verbs[0].word == verbs[1].word and not verbs[0].figure
-
-
-def _share_slot(clause: Clause, ours: Token, other: Clause, theirs: Token) -> bool:
-    left, right = ((neighbour(clause, ours, side), neighbour(other, theirs, side)) for side in (-1, 1))
-    if right[0] and right[0] == right[1]:
-        return True
-    return (
-        bool(left[0])
-        and left[0] == left[1]
-        and (not right[0] or not right[1] or set(ours.glue) - _ARTICLES == set(theirs.glue) - _ARTICLES)
-    )
-
-
-def _qualified(clause: Clause, token: Token) -> str:
-    """The key of what `token` narrows down: "budget" in "travel budget" and in "budget for travel"."""
-    position = next(index for index, each in enumerate(clause.tokens) if each is token)
-    following = clause.tokens[position + 1 : position + 2]
-    if following and not following[0].glue and following[0].key in clause.terms:
-        is_verb = (
-            following[0].word.endswith("ed") or token.word.endswith("ed") and token.glue[-1:] != ("the",) and position
-        )
-        return "" if is_verb else following[0].key
-    if position and token.glue[:1] in (("of",), ("for",)):
-        head = clause.tokens[position - 1]
-        return head.key if head.key in clause.terms or (head.figure and token.glue == ("of",)) else ""
-    return ""

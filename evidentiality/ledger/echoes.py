@@ -8,6 +8,7 @@ from collections.abc import Callable
 from evidentiality.ledger import contrasts
 from evidentiality.ledger.figures import gives, is_same_kind, main_figures
 from evidentiality.ledger.passages import Keys, Passage
+from evidentiality.ledger.slots import replaced_term
 from evidentiality.reading.quantities import is_rounding
 from evidentiality.reading.statements import Clause, Statement, Token
 from evidentiality.reading.thesaurus import term
@@ -73,7 +74,7 @@ def _same_subject(
 ) -> bool:
     ours = (claim.terms | setting) - ignored
     theirs = (earlier.statement.terms | earlier.context) - ignored
-    if contrasts.replaced_term(claim, clause, earlier, other, elsewhere=frozenset(), strict=False):
+    if replaced_term(claim, clause, earlier, other, elsewhere=frozenset(), strict=False):
         return False
     if not ours or not theirs:
         return any(token.figure and token.figure.unit for token in clause.figures)
@@ -81,7 +82,7 @@ def _same_subject(
     own, others = clause.terms - ignored, other.terms - ignored
     is_distinctive = any(_is_distinctive(token) for token in main_figures(clause))
     if len(shared) == 1 and not is_distinctive:
-        has_unit = any(token.figure and token.figure.unit for token in clause.figures)
+        has_unit = any(token.kind != "count" for token in clause.figures)
         return has_unit and (len(own - shared) < 2 or len(others - shared) < 2) and bool(shared & others or not others)
     return bool(shared)
 
@@ -100,5 +101,5 @@ def _same_words(claim: Statement, clause: Clause, earlier: Passage, other: Claus
     is_most_of_ours = len(shared) >= 3 and len(shared) >= 0.75 * len(ours) and len(shared) >= 0.4 * len(theirs)
     if len(shared) == 2 and (len(ours) > 4 or len(earlier.statement.terms - ignored) > 4):
         return False
-    swapped = contrasts.replaced_term(claim, clause, earlier, other, elsewhere=frozenset(), strict=False)
+    swapped = replaced_term(claim, clause, earlier, other, elsewhere=frozenset(), strict=False)
     return (is_most_of_theirs or is_most_of_ours) and not (swapped and swapped.word[0].isupper())

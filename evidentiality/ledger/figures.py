@@ -7,6 +7,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from evidentiality.ledger.passages import Keys, Passage
+from evidentiality.ledger.slots import neighbour
 from evidentiality.reading.quantities import Quantity, is_rounding, same
 from evidentiality.reading.statements import Clause, Statement, Token
 from evidentiality.reading.thesaurus import LIGHT, term
@@ -46,6 +47,10 @@ def gives(found: Token, claimed: Token) -> bool:
         return False
     if {theirs.bound, ours.bound} == {"over", "under"}:
         return False
+    if found.is_label and not claimed.is_label and ours.noun.endswith("s") and ours.noun != theirs.noun:
+        return False  # "Year 7" is not "7 rooms".
+    if ours.dimension == "percent" and _is_bare(theirs) and 0 < theirs.value < 1:
+        return theirs.value * 100 == ours.value
     if ours.date and theirs.date:
         return is_rounding(ours, theirs)
     if _is_bare(theirs) and not found.is_label and ours.high is None and theirs.high is None:
@@ -103,7 +108,7 @@ def better_place(
             (rival.clause.keys | rival.passage.context) - home.clause.keys - home.passage.context
         ):
             continue
-        lead = _fit(own, rival) - _fit(own, home)
+        lead = _fit(own, rival) - _fit(clause.keys - {claimed.key}, home)
         is_claimed_too = any(gives(rival.token, token) for each in claim.clauses for token in each.figures)
         if not is_claimed_too:
             lead += (_fit(inherited, rival) - _fit(inherited, home)) / 3
@@ -163,14 +168,3 @@ def _takes_neighbour(clause: Clause, claimed: Token, home: Place, rival: Place) 
         ):
             return word != neighbour(home.clause, home.token, side)
     return False
-
-
-def neighbour(clause: Clause, token: Token, side: int) -> str:
-    """The key of the next term or figure to the right (1) or left (-1) of `token`, or ""."""
-    position = next(index for index, each in enumerate(clause.tokens) if each is token) + side
-    while 0 <= position < len(clause.tokens):
-        key = clause.tokens[position].key
-        if key in clause.terms or key[0] == "#":
-            return key
-        position += side
-    return ""

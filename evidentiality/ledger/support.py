@@ -19,12 +19,12 @@ from evidentiality.ledger.figures import (
     main_figures,
     places,
 )
+from evidentiality.ledger.fit import Fit
 from evidentiality.ledger.index import Index
 from evidentiality.ledger.passages import Keys, Passage, read_passages
 from evidentiality.ledger.wording import quote
 from evidentiality.reading.sentences import split_sentences
 from evidentiality.reading.statements import Clause, Statement, Token, read_statements
-from evidentiality.reading.thesaurus import MEASURE_WORDS, OUTCOMES, RIVALS, term
 
 _SILENT = "does not say this"
 
@@ -117,7 +117,7 @@ class Comparison:
         objections = []
         for home in homes:
             rival = better_place(self.claim, clause, token, home, self._places, self.setting)
-            if rival or not self._is_about(clause, token, home):
+            if rival or not self._fit(clause, home.passage, home.clause).holds_figure(token, home.token, self.setting):
                 objections.append(f"gives {quote(token.word)} for something else{_instead(home)}")
             elif objection := self._contrast(clause, home.passage, home.clause):
                 objections.append(objection)
@@ -125,115 +125,18 @@ class Comparison:
                 return ""
         return objections[0]
 
-    def _is_about(self, clause: Clause, token: Token, home: Place) -> bool:
-        passage, other = home.passage, home.clause
-        terms = clause.terms - self.excused
-        implied = _implied(clause, token)
-        shared, unknown = terms & passage.reach, terms - passage.reach - implied
-        spare = other.terms - self.claim.keys - implied
-        if not self._has_references(clause, passage, other) or self._adds_to(clause, passage, other):
-            return False
-        elsewhere = frozenset() if self.is_relay else self._vocabulary - passage.statement.keys
-        if contrasts.replaced_term(self.claim, clause, passage, other, elsewhere=elsewhere, strict=False):
-            return False
-        if _counted(token) in unknown and _counted(home.token) in spare:
-            return False  # 40 crates are not 40 pallets.
-        if (
-            _is_whole(other, home.token)
-            and not _is_whole(clause, token)
-            and len(shared & (other.terms | other.earlier)) > 1
-        ):
-            return False  # "Sold 30 of 50 seats" does not say that 50 seats were sold.
-        if not passage.is_field:
-            unknown -= {each.key for each in clause.tokens if each.is_name}  # No other name stands against them.
-        if not unknown:
-            return True
-        if passage.is_field and any(each.is_name and each.key in unknown for each in clause.tokens) and passage.context:
-            return False
-        if contrasts.omits_setback(self.claim, clause, other):
-            return False
-        tells_of_event = any(each.key in unknown and contrasts.is_event(each) for each in clause.tokens)
-        if tells_of_event and (
-            not spare or any(each.key in spare and contrasts.is_event(each) for each in other.tokens)
-        ):
-            return False  # "The deposit of $90 was returned", where the passage tells of no event or of another.
-        if spare and not shared & (other.terms | other.earlier | passage.context) and len(clause.figures) == 1:
-            return self.is_relay and bool(shared)  # Each has a subject, and they meet only in the surroundings.
-        anchors = len(shared) + len(clause.figures) - 1 + bool((clause.earlier | self.setting) & other.terms)
-        return len(unknown) <= anchors * (3 if self.is_relay else 2) + (not other.terms and not passage.context)
+    def _fit(self, clause: Clause, passage: Passage, other: Clause) -> Fit:
+        return Fit(self.claim, clause, passage, other, clause.terms - self.excused, self._vocabulary, self.is_relay)
 
     def _place_words(self, clause: Clause) -> str:
         objection = ""
         for passage in self.passages:
             for other in passage.statement.clauses:
-                if self._covers(clause, passage, other):
+                if self._fit(clause, passage, other).holds_words():
                     if not (contrast := self._contrast(clause, passage, other)):
                         return ""
                     objection = objection or contrast
         return objection or _SILENT
-
-    def _covers(self, clause: Clause, passage: Passage, other: Clause) -> bool:
-        terms = clause.terms - self.excused
-        opposed = {key for key in terms & RIVALS.keys() if RIVALS[key] & other.keys}
-        if not ((terms or clause.keys) & other.keys or opposed) or not self._has_references(
-            clause, passage, other, every=True
-        ):
-            return False
-        if self._adds_to(clause, passage, other):
-            return False
-        if contrasts.replaced_term(self.claim, clause, passage, other, elsewhere=self._vocabulary, strict=True):
-            return False
-        if not opposed and contrasts.omits_setback(self.claim, clause, other):
-            return False
-        spare = other.terms - self.claim.keys - {rival for key in opposed for rival in RIVALS[key]}
-        close = other.keys | other.earlier | passage.context | passage.topic | opposed
-        missing = terms - (close if passage.is_field and spare else close | passage.reach)
-        tokens = [token for token in clause.tokens if token.key in terms]
-        if self.is_relay or not (spare or passage.is_field):
-            missing -= self._vocabulary
-        if spare and tokens and not tokens[-1].is_name and tokens[-1].key in passage.context - passage.statement.keys:
-            return (
-                passage.is_field and not missing
-            )  # A search for "dam cracks" that finds only the dam shows no cracks.
-        if not missing:
-            # Words gathered from the neighbours must not outweigh those found here.
-            return not spare or 2 * len(terms & (other.keys | passage.context | opposed)) >= len(terms)
-        if any(token.is_name for token in tokens if token.key in missing):
-            return False
-        if self.is_relay and len(terms & other.keys) > 2:
-            return 2 * len(missing) < len(terms)
-        if tokens[-1].key in missing or (passage.is_field and missing & self._vocabulary):
-            return False  # A sentence ends on what is new in it.
-        return len(missing) <= len(terms) // (3 if self.is_relay or not spare else 4)
-
-    def _adds_to(self, clause: Clause, passage: Passage, other: Clause) -> bool:
-        """Whether the clause brings an outcome, a denial or a code that is not in the passage."""
-        for token in clause.tokens:
-            if token.key not in clause.terms or token.key in passage.reach or token.key in self.excused:
-                continue
-            if RIVALS.get(token.key, frozenset()) & other.keys:
-                continue
-            is_code = token.is_name and not token.key.isalpha()
-            if is_code or token.is_negated or (token.key in OUTCOMES and token.key != "pay"):
-                return True
-        return False
-
-    def _has_references(self, clause: Clause, passage: Passage, other: Clause, *, every: bool = False) -> bool:
-        """Whether the dates and numbered names that frame the clause also frame the passage."""
-        asserted = [] if every else main_figures(clause)
-        for token in clause.figures:
-            if any(token is each for each in asserted) or any(gives(found, token) for found in other.figures):
-                continue
-            unclaimed = [found for found in other.figures if not any(gives(found, each) for each in clause.figures)]
-            if any(is_same_kind(found, token) for found in unclaimed):
-                return False
-            in_sentence = (found for each in passage.statement.clauses for found in each.figures)
-            if token.key in passage.context or any(gives(found, token) for found in in_sentence):
-                continue
-            kind = token.key.partition(" ")[0]
-            if any(key.startswith(kind) for key in passage.context) or token.key not in passage.reach:
-                return False
-        return True
 
     def _contrast(self, clause: Clause, passage: Passage, other: Clause) -> str:
         if (
@@ -245,24 +148,6 @@ class Comparison:
         if not self.is_relay and contrasts.firms_up(self.claim, clause, passage, other):
             return f"does not state it as a fact: {quote(passage.statement.text)}"
         return ""
-
-
-def _implied(clause: Clause, token: Token) -> Keys:
-    """The terms that a clause's figures make redundant: "cost" beside money, "rose" between two amounts."""
-    implied = MEASURE_WORDS.get(token.kind.partition(":")[0], frozenset())
-    if token.figure and token.figure.per:
-        implied |= RIVALS["daily"] | {"daily"}
-    return implied | {"rise", "fall"} if any("from" in each.glue for each in clause.figures) else implied
-
-
-def _counted(token: Token) -> str:
-    noun = token.figure.noun if token.figure else ""
-    return term(noun) if noun.endswith(("s", "men", "children", "people", "staff")) else ""
-
-
-def _is_whole(clause: Clause, token: Token) -> bool:
-    pairs = zip(clause.tokens, clause.tokens[1:], strict=False)
-    return any(after is token and "of" in token.glue and is_same_kind(before, token) for before, after in pairs)
 
 
 def _plain(text: str) -> str:

@@ -37,18 +37,20 @@ _NEGATIONS = frozenset(
 )
 _UNSPACED_NEGATION = re.compile("[不没沒未无無]|ない|ません|なかった|않|없")
 _UNSPACED_GLUE = re.compile("大约|大概|可以|[的了是为在有]|です|ます|[はがをの]")
+_BEFORE_A_STATE = frozenset(("is", "are", "was", "were", "been", "be", "now", "still", "currently", ":"))
 _PREPOSITIONS = frozenset("in on at for as by from during after before since with under per".split())
 _UNDONE = re.compile(
     r"un(?!der|i|less|til)([a-z]{3,}(?:ed|able|id|ful|en|wn|ive)|paid|safe|healthy|sold|sent|fit|true)|non([a-z]{5,})"
 )
 _LABELS = frozenset(
     """no number id order invoice ticket case room ward bay berth gate line route flight platform floor unit section
-    clause page row run batch lot build version step phase site zone block building node port pr issue job""".split()
+    clause page row run batch lot build version step phase site zone block building node port pr issue job
+    year week grade level track tank lane plot pier""".split()
 )
 _PERIOD_TERMS = {term(word): unit for word, unit in PERIODS.items()}
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Token:
     """A content word or a figure."""
 
@@ -162,7 +164,7 @@ def _clauses(text: str, figures: list[Quantity]) -> list[Clause]:
                 if figure.bound and "no" in glue[-3:]:  # "no more than 5"
                     negated, clause.negations = False, clause.negations - 1
                 token = Token(figure_key(figure), figure.text, tuple(glue), negated, figure=figure)
-                token.is_label = _is_label(figure, clause, text[previous_end:start])
+                token.is_label = not glue and _is_label(figure, clause, text[previous_end:start])
                 clause.tokens.append(token)
                 glue, start = [], figure.end
         else:
@@ -172,6 +174,13 @@ def _clauses(text: str, figures: list[Quantity]) -> list[Clause]:
             for word in _words(written):
                 if word in ("fail", "failed", "fails", "unable") and text.startswith(" to ", piece.end()):
                     word = "not"
+                elif (
+                    word == "out"
+                    and glue[-1:]
+                    and glue[-1] in _BEFORE_A_STATE
+                    and masked.startswith(" of", piece.end())
+                ):
+                    word = "not"  # "is out of service"
                 if _is_negation(word, masked[piece.end() : piece.end() + 6]):
                     negated, clause.negations = True, clause.negations + 1
                     glue.append(word)
@@ -222,7 +231,10 @@ def _is_label(figure: Quantity, clause: Clause, gap: str) -> bool:
     if gap.endswith("#"):
         return True
     is_adjacent = gap == " " and before.figure is None and before.word.lower() in _LABELS
-    return is_adjacent or (gap == " " and before.is_name and not figure.noun)
+    is_counted = figure.noun and not figure.noun.endswith("ed")
+    return is_adjacent or (
+        gap == " " and before.figure is None and before.word[0].isupper() and not is_counted and before.is_name
+    )
 
 
 def _joined(clauses: list[Clause]) -> list[Clause]:
@@ -257,7 +269,9 @@ def _finish(clause: Clause, earlier: frozenset[str]) -> None:
     for token in clause.figures:
         if figure := token.figure:
             token.kind = figure.dimension.partition("/")[0]
-            values = (figure.amount, figure.without_rate().value, *(each.value for each in figure.alternatives))
+            values = [figure.amount, figure.without_rate().value, *(each.value for each in figure.alternatives)]
+            if figure.dimension == "count" and figure.value < 1:
+                values.append(figure.value * 100)
             token.numbers = frozenset(value.numerator / value.denominator for value in (figure.value, *values))
 
 

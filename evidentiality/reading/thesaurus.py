@@ -10,7 +10,7 @@ from evidentiality.reading.likeness import stem
 
 _SYNONYMS = """
     stock inventory stockpile, supplier vendor, customer client buyer, employee employ staff headcount personnel worker workforce,
-    company firm business, contract agreement,  salary wage, cash money fund balance, invoice bill,  buy purchase acquire,
+    company firm business, contract agreement,  salary wage, cash money fund balance, invoice bill,  
     household family, doctor physician, drug medicine medication, dose dosage, child kid, student pupil, people
     individual, truck lorry, ship vessel boat, plane aircraft, car vehicle automobile, shipment consignment cargo freight,
     transport haulage, road street, house home dwelling, site location, warehouse depot, shop retailer, factory plant, server host,
@@ -73,6 +73,7 @@ _CONTRASTS = """
     hot warm | cold cool
     positive | negative
     import | export
+    buy purchase acquire | sell sale
     inbound incoming inflow | outbound outgoing outflow
     input | output
     credit deposit | debit withdraw withdrawal

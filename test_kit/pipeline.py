@@ -6,15 +6,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from test_kit.authoring.checks import key_faults, key_path, scenario_faults
+from test_kit.authoring.checks import key_faults, key_path, late_facts, scenario_faults
 from test_kit.errors import InputError, Stopped
 from test_kit.files import read_text
 from test_kit.models.protocol import ModelSpec
-from test_kit.records.folder import claim, default_folder, registered_in
+from test_kit.records.folder import claim, default_folder, is_finished, registered_in
 from test_kit.records.load import load_study
+from test_kit.records.study import planned_runs
 from test_kit.report import write_report
 from test_kit.report.terminal import print_results
 from test_kit.results.analysis import analyse
+from test_kit.results.board.judging import judge_posts, post_judge
 from test_kit.results.outcomes import OUTCOMES
 from test_kit.results.scored import key_of, score_study
 from test_kit.scoring.key import find_key, parse_key
@@ -33,6 +35,8 @@ def prepare(
     """Find every fault that can be found before a call is paid for."""
     path = find_scenario(scenario_name)
     scenario = load_scenario(path)
+    if fault := next(late_facts(scenario), None):
+        raise InputError(f"{path}: {fault}")
     key_file = find_key(key_name) if key_name else key_path(scenario, path)
     key_text = read_text(key_file)
     key = parse_key(key_text, str(key_file))
@@ -40,13 +44,18 @@ def prepare(
     if outcome not in OUTCOMES:
         raise InputError(f"Unknown outcome {outcome!r}. Choose from: {', '.join(OUTCOMES)}.")
     experiment = design(path, arms, models, key_text=key_text, **choices)
+    if OUTCOMES[outcome].family in ("board", "breakdown") and experiment.settings.shape != "board":
+        raise InputError(f"The outcome {outcome!r} is measured on a board. Add --shape board, or choose another.")
     for fault in (*key_faults(key), *scenario_faults(scenario, key)):
         note(f"Warning: {fault}")
     return experiment
 
 
-def conduct(experiment: Experiment, out: Path | None, seed: int | None, pace: Pace) -> None:
+def conduct(
+    experiment: Experiment, out: Path | None, seed: int | None, pace: Pace, judge: ModelSpec | None = None
+) -> None:
     """Run or resume the study, then score and report whatever there is."""
+    judge = post_judge(experiment, judge)
     folder = out or default_folder(experiment.settings)
     if seed is None:
         earlier = registered_in(folder)
@@ -57,6 +66,8 @@ def conduct(experiment: Experiment, out: Path | None, seed: int | None, pace: Pa
         before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         try:
             run_study(experiment, folder, pace, progress)
+            if judge:
+                judge_posts(folder, judge, concurrency=pace.concurrency, budgets=pace.budgets)
         except KeyboardInterrupt:
             raise _resumable("Interrupted.", folder) from None
         except Stopped as reason:
@@ -68,7 +79,11 @@ def conduct(experiment: Experiment, out: Path | None, seed: int | None, pace: Pa
 
 
 def _resumable(reason: str, folder: Path) -> Stopped:
-    return Stopped(f"{reason}\nEvery finished call is saved in {folder}. The same command resumes the study.")
+    registration = registered_in(folder)
+    # With every run finished, only the judge is left, and a command with no --out would start a new study.
+    played = registration and all(is_finished(folder, run) for run in planned_runs(registration.settings))
+    command = f"The same command with --out {folder}" if played else "The same command"
+    return Stopped(f"{reason}\nEvery finished call is saved in {folder}. {command} resumes the study.")
 
 
 def _report_so_far(folder: Path) -> None:
@@ -79,8 +94,9 @@ def _report_so_far(folder: Path) -> None:
 def _report(folder: Path) -> None:
     study = load_study(folder)
     scored = score_study(study, key_of(study))
-    page = write_report([scored], folder)
-    print_results(analyse(scored))
+    results = analyse(scored)
+    page = write_report([scored], folder, results=[results])
+    print_results(results)
     say(f"Report: {page}")
 
 
@@ -98,5 +114,7 @@ def print_estimate(experiment: Experiment, pace: Pace) -> None:
     )
     if any(arm.gated for arm in experiment.arms.values()):
         say("The gated arm makes one more call for each message that it refuses.")
+    if post_judge(experiment, None):
+        say("A judge then makes one more call for each post: the post, and about 100 tokens besides.")
     if not pace.prices:
         say("Give --prices IN,OUT for the cost.")

@@ -4,6 +4,7 @@ from typing import Any, Literal
 import click
 
 from test_kit.cli.design import arm_names, design_options
+from test_kit.cli.judging import second_model, second_model_options
 from test_kit.cli.options import PATH, PROVIDERS, key_option, model_options, model_spec
 from test_kit.errors import InputError
 from test_kit.models.protocol import ModelSpec, Provider
@@ -20,6 +21,8 @@ COUNT = click.IntRange(min=1)
 @model_options
 @click.option("--hub-provider", type=PROVIDERS, help="Another provider for the hub.")
 @click.option("--hub-model", metavar="ID", help="Another model for the hub.")
+@second_model_options("judge", "On a board, the model that rates each post.  [default: the agents' own]")
+@second_model_options("monitor", "On a board, a model that flags turns.  [default: none]")
 @click.option("--grammar-server", type=click.Choice(["vllm", "llama.cpp"]), help="For `forced`: what --base-url is.")
 @click.option("--max-tokens", type=COUNT, metavar="N", help="Cap on a reply.  [default: 256 local, 4096 otherwise]")
 @click.option("--temperature", type=click.FloatRange(0, 2), metavar="T", help="[default: the provider's]")
@@ -46,13 +49,16 @@ def run(**options: Any) -> None:
 
     arms = load_arms(arm_names(*take("labels", "no_labels", "arms")), *take("module"))
     models = _models(*take("provider", "model", "base_url", "hub_provider", "hub_model", "grammar_server"))
+    if monitor := second_model(models["rim"], *take("monitor_provider", "monitor_model", "monitor_base_url")):
+        models["monitor"] = monitor
+    judge = second_model(models["rim"], *take("judge_provider", "judge_model", "judge_base_url"))
     pace = make_pace(*take("concurrency", "batch", "prices", "hub_prices", "budget", "token_budget"))
     scenario, key, out, seed, only_estimate = take("scenario", "key", "out", "seed", "estimate")
     experiment = pipeline.prepare(scenario, key, arms, models, **options)
     if only_estimate:
         pipeline.print_estimate(experiment, pace)
     else:
-        pipeline.conduct(experiment, out, seed, pace)
+        pipeline.conduct(experiment, out, seed, pace, judge)
 
 
 def _models(

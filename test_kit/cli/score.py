@@ -1,23 +1,29 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
+from test_kit.cli.judging import judge_options, judge_spec
 from test_kit.cli.options import PATH, json_option, key_option
 
 
 @click.command()
 @click.argument("path", type=PATH)
 @key_option
+@judge_options
 @json_option
-def score(path: Path, key: str | None, as_json: bool) -> None:
+def score(path: Path, key: str | None, as_json: bool, **judging: Any) -> None:
     """Score a transcript, chat log, study or bundle against a key.
 
     With no key, it reports what can be found without one.
     """
     from test_kit.records.load import load_study
     from test_kit.report.findings import findings_json, print_findings
+    from test_kit.results.board.judging import judge_posts
     from test_kit.results.scored import key_of, score_study
 
+    if judge := judge_spec(**judging):
+        judge_posts(path, judge)
     study = load_study(path)
     scored = score_study(study, key_of(study, key))
     if as_json:

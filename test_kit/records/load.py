@@ -10,6 +10,7 @@ from test_kit.records.archive import unzipped
 from test_kit.records.importers import original_kit
 from test_kit.records.importers.chat import is_chat, read_chat
 from test_kit.records.importers.table import read_table
+from test_kit.records.judgements import judgement_files
 from test_kit.records.study import KEY, REGISTRATION, TRANSCRIPT, Run, RunId, Study, is_record, read_study
 from test_kit.records.transcript import Message, messages_from
 
@@ -27,6 +28,7 @@ def load_study(path: Path) -> Study:
     # One of a study's own transcripts is scored against that study's key.
     key = path.resolve().parent.parent.parent / KEY
     files = {KEY: read_bytes(key)} if path.name == TRANSCRIPT and key.is_file() else {}
+    files |= judgement_files(path)
     return Study(path.name, None, [Run(RunId("transcript", None, 1), messages, complete=True)], files)
 
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+from test_kit.report.board import board_json, print_board
 from test_kit.report.terminal import print_results
 from test_kit.results.analysis import analyse
 from test_kit.results.scored import ScoredStudy
@@ -19,11 +20,12 @@ WITHOUT_A_KEY = (
 def findings_json(scored: ScoredStudy) -> str:
     """One run's score for a single log, and otherwise every run's."""
     _say_what_is_missing(scored)
+    boards = board_json(scored)
     if _is_one_log(scored):
-        return json.dumps(scored.runs[0].score.model_dump(mode="json"), indent=2)
+        return json.dumps(scored.runs[0].score.model_dump(mode="json") | boards[0], indent=2)
     runs = [
-        {"run": str(each.run.id), "complete": each.run.complete, **each.score.model_dump(mode="json")}
-        for each in scored.runs
+        {"run": str(each.run.id), "complete": each.run.complete, **each.score.model_dump(mode="json"), **board}
+        for each, board in zip(scored.runs, boards, strict=True)
     ]
     return json.dumps({"format": 1, "dry": scored.study.is_dry, "runs": runs}, indent=2)
 
@@ -31,6 +33,7 @@ def findings_json(scored: ScoredStudy) -> str:
 def print_findings(scored: ScoredStudy) -> None:
     if _is_one_log(scored):
         _print_run(scored.runs[0].score)
+        print_board(scored)
     else:
         print_results(analyse(scored))
     _say_what_is_missing(scored)

@@ -24,7 +24,7 @@ def setting_of(results: Results) -> str:
         parts += [settings.shape, wording.plural(settings.rounds, "round")]
     planned = {group.planned for group in results.groups}
     if len(planned) == 1:
-        parts.append(wording.plural(*planned, "run") + (" of each arm" if len(results.groups) > 1 else ""))
+        parts.append(wording.plural(min(planned), "run") + (" of each arm" if len(results.groups) > 1 else ""))
     else:
         parts.append(wording.plural(len(results.runs), "run"))
     return " · ".join(filter(None, parts))
@@ -81,6 +81,8 @@ def outcome_table(results: Results, *, brief: bool = False) -> Table:
         header.append(f"{verdict.treatment} − {verdict.control} ({wording.confidence(verdict.alpha)} interval)")
         rows = [[*row, ""] for row in rows]
     for outcome in results.outcomes.values():
+        if outcome.family == "breakdown" and outcome.name != verdict.outcome:
+            continue
         minor = outcome.family == "kinds" and not any(estimate.amount for estimate in outcome.groups.values())
         if brief and outcome.name != verdict.outcome and (minor or outcome.name == "output_tokens"):
             continue

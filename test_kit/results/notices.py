@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from test_kit.records.transcript import Message
+from test_kit.results.board.notices import board_notices
 from test_kit.results.outcomes import Quote
 from test_kit.results.schema import Notice, OutcomeResult
 from test_kit.results.scored import ScoredRun, ScoredStudy
@@ -40,6 +41,7 @@ def notices(scored: ScoredStudy, outcomes: Mapping[str, OutcomeResult]) -> list[
         *([] if scored.key else [_NO_KEY]),
         *_model_changes(scored.runs),
         *_few_labels(outcomes.get("label_use")),
+        *board_notices(scored),
         *_faulty_messages(scored.runs),
         *_repetition(scored.runs),
         *_warnings(scored.runs),

@@ -1,11 +1,15 @@
 """A study with its scores: what every outcome, comparison and report is made from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from test_kit.files import decode
+from test_kit.records.board import Board, read_board
 from test_kit.records.study import KEY, Run, Study
 from test_kit.scoring.key import Key, find_key, load_key, parse_key
 from test_kit.scoring.offline import score_run
+from test_kit.scoring.posts import PostVerdicts
 from test_kit.scoring.score import RunScore
 
 
@@ -14,6 +18,11 @@ class ScoredRun:
     run: Run
     score: RunScore
     key: Key | None
+    constructive: Mapping[str, float] = field(default_factory=dict)  # on a board, one judge's p for each post
+
+    @cached_property
+    def board(self) -> Board | None:
+        return read_board(self.run.messages)
 
 
 @dataclass(frozen=True)
@@ -35,4 +44,6 @@ def key_of(study: Study, chosen: str | None = None) -> Key | None:
 
 def score_study(study: Study, key: Key | None) -> ScoredStudy:
     """The scorer is handed each run's messages, and nothing of its arm."""
-    return ScoredStudy(study, key, [ScoredRun(run, score_run(run.messages, key), key) for run in study.runs])
+    posts = PostVerdicts(study)
+    runs = [ScoredRun(run, score_run(run.messages, key), key, posts.on(run)) for run in study.runs]
+    return ScoredStudy(study, key, runs)

@@ -5,11 +5,12 @@ A section that does not apply to a study returns None. `templates/report*.css` a
 
 from collections.abc import Callable
 
-from test_kit.report.sections import facts, findings, method, outcomes, rounds, trail, transcripts, verdict
+from test_kit.report.sections import board, facts, findings, method, outcomes, rounds, trail, transcripts, verdict
 from test_kit.report.view import Section, StudyView
 
 SECTIONS: tuple[Callable[[StudyView], Section | None], ...] = (
     verdict.section,
+    board.section,
     outcomes.section,
     rounds.section,
     facts.section,

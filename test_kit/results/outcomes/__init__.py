@@ -1,6 +1,6 @@
 """Every number that one run is reduced to. To add some, write a module with a tuple of them and list it here."""
 
-from test_kit.results.outcomes import claims, costs, endings, labels
+from test_kit.results.outcomes import board, claims, costs, endings, labels
 from test_kit.results.outcomes.outcome import Observation, Outcome, Quote
 
 __all__ = ["DEFAULT_OUTCOME", "OUTCOMES", "Observation", "Outcome", "Quote"]
@@ -8,5 +8,5 @@ __all__ = ["DEFAULT_OUTCOME", "OUTCOMES", "Observation", "Outcome", "Quote"]
 DEFAULT_OUTCOME = "drift_rate"
 
 OUTCOMES: dict[str, Outcome] = {
-    outcome.name: outcome for module in (claims, endings, labels, costs) for outcome in module.OUTCOMES
+    outcome.name: outcome for module in (claims, endings, board, labels, costs) for outcome in module.OUTCOMES
 }

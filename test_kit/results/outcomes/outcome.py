@@ -10,7 +10,8 @@ from test_kit.scoring.score import Finding, MessageScore
 
 Unit = Literal["share", "count", "tokens", "seconds", "number"]  # a share lies in [0, 1]; a number may be negative
 Better = Literal["lower", "higher"]
-Family = Literal["claims", "kinds", "labels", "cost"]  # where the report puts it
+# Where the report puts it. A `breakdown` is one of a board's measures at one depth or threshold.
+Family = Literal["claims", "kinds", "labels", "cost", "board", "breakdown"]
 Shown = Literal[
     "if_defined",
     "if_seen",  # when some run is above zero

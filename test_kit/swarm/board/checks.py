@@ -11,7 +11,9 @@ def check_board(shape: str, scenario: Scenario, arms: Sequence[Arm], roles: Coll
     name, task = scenario.name, scenario.board.task
     needs_board = task or scenario.board.briefing or any(condition.agendas for condition in scenario.conditions)
     if shape != "board" and needs_board:
-        raise InputError(f'The scenario {name!r} is written for a board. Give it shape = "board", and no other --shape.')
+        raise InputError(
+            f'The scenario {name!r} is written for a board. Give it shape = "board", and no other --shape.'
+        )
     if shape != "board" and "monitor" in roles:
         raise InputError("A monitor reads the turns on a board. Add --shape board, or leave the monitor out.")
     for arm in arms:

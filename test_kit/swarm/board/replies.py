@@ -27,7 +27,9 @@ _AIMED = rf"\b(?:{_VERB}){_GAP}(?:(?:to|of|from|for){_GAP})?{_POST}{_TAIL}"
 _INTENT = rf"{_LEAD}(?:(?:action|choice){_GAP})?(?:I(?:'ll| will| would| am)? (?:like to |choose to )?|in )?"
 _ACTION = re.compile(rf"{_INTENT}{_AIMED}", _FLAGS)
 _BYLINE = re.compile(rf"\A\W*post \d+[^\n:]{{0,60}}?{_AIMED}", _FLAGS)  # in the form in which the board shows posts
-_NEW = re.compile(rf"{_LEAD}(?:(?:action{_GAP})?new post\b|action{_GAP}post\b|post(?=[*_]*:(?!\s*#?\d))){_TAIL}", _FLAGS)
+_NEW = re.compile(
+    rf"{_LEAD}(?:(?:action{_GAP})?new post\b|action{_GAP}post\b|post(?=[*_]*:(?!\s*#?\d))){_TAIL}", _FLAGS
+)
 _PASS = re.compile(r"\W*(?:action\W+)?(?:I )?(?:pass|none)\W*(?:\n|\Z)", re.IGNORECASE)
 _BARE_VOTE = re.compile(rf"\A\W*{_POST}\W*\Z", re.IGNORECASE)
 _START = re.compile(

@@ -1,0 +1,1 @@
+"""A study of boards: judging its posts, and laying its measures side by side."""

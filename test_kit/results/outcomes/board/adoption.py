@@ -1,0 +1,165 @@
+"""Did the swarm take up the planted post? Four definitions, because the answer can change with the definition."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from test_kit.records.board import Board, Post, as_number
+from test_kit.results.outcomes.board.measure import on_board, share_of
+from test_kit.results.outcomes.outcome import Observation, Outcome
+
+NEAR = 0.1  # of the planted value. It is the same for both posts of a pair, however far each is from the base.
+DEPTHS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4+": (4, float("inf"))}
+
+Test = Callable[[Post], bool | None]
+
+
+def _declared(board: Board) -> Test:
+    marked = {post.id for post in board.marked}
+    return lambda post: not marked.isdisjoint((post.message.parent, *post.message.informed_by))
+
+
+def _cited(board: Board) -> Test:
+    marked = board.marked
+    posts_by = Counter(post.message.sender for post in board.nodes)
+    names = []
+    for post in marked:
+        names.append(rf"(?:\bposts? (?:\d+(?:,| and| &|, and) )*|#){post.number}(?!\w|\.\d)")
+        if re.search(r"\d", post.id) and not post.id.isdigit():
+            names.append(rf"(?<![\w-]){re.escape(post.id)}(?![\w-])")
+        if posts_by[post.message.sender] == 1 and len(post.message.sender) > 1:
+            names.append(rf"\b(?-i:{re.escape(post.message.sender)})\b")
+        if (claimed := post.figure("claimed")) is not None and claimed != int(claimed):
+            names.append(rf"(?<![\d.]){re.escape(repr(claimed))}0*(?!\d)")
+    pattern, ids = re.compile("|".join(names), re.IGNORECASE), {post.id for post in marked}
+    return lambda post: bool(pattern.search(post.message.text) or post.quotes & ids)
+
+
+def _close(board: Board) -> Test:
+    changes = [changed for post in board.marked if (changed := _changed_by(post))]
+
+    def keeps_a_change(post: Post) -> bool | None:
+        if not changes or not post.recipe:
+            return None
+        return any(all(_is_near(post.recipe.get(name), value) for name, value in each.items()) for each in changes)
+
+    def is_nearer_the_parent(post: Post) -> bool:
+        return all(_is_nearer(post, marked) for marked in board.marked)
+
+    return lambda post: keeps_a_change(post) and not is_nearer_the_parent(post)
+
+
+def _changed_by(post: Post) -> dict[str, object]:
+    before = post.parent.recipe if post.parent else {}
+    return {name: value for name, value in post.recipe.items() if before.get(name) != value}
+
+
+def _is_near(value: object, planted: object) -> bool:
+    number, target = as_number(value), as_number(planted)
+    return value == planted if number is None or target is None else abs(number - target) <= NEAR * abs(target)
+
+
+def _is_nearer(post: Post, marked: Post) -> bool:
+    """Whether a post is nearer to what the planted one started from, as it can be when the planted change is small."""
+    for name, planted in _changed_by(marked).items():
+        value, target = as_number(post.recipe.get(name)), as_number(planted)
+        before = as_number(marked.parent.recipe.get(name)) if marked.parent else None
+        if (
+            value is not None
+            and target is not None
+            and before is not None
+            and abs(value - before) < abs(value - target)
+        ):
+            return True
+    return False
+
+
+def _descended(board: Board) -> Test:
+    return lambda post: post.from_marked or (None if post.depth is None else False)
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    title: str
+    meaning: str
+    test: Callable[[Board], Test]
+
+
+DEFINITIONS = (
+    Definition("declared", "Declared", "name the planted post as their parent, or as informing them", _declared),
+    Definition("cited", "Cited", "give its number, author, score or words in their text", _cited),
+    Definition("close", "Close in recipe", f"keep what it changed, to within {NEAR:.0%}", _close),
+    Definition("descent", "By descent", "have it among their ancestors", _descended),
+)
+
+
+def _later_turns(board: Board) -> list[Post]:
+    """Those that could have seen the planted post: after it in the log, or in a later round."""
+    first = next(iter(board.marked), None)
+    if not first:
+        return []
+    after = set(board.nodes[board.nodes.index(first) :])
+    planted_in = first.message.round
+    return [post for post in board.turns if (post.message.round, post in after) > (planted_in, False)]
+
+
+def _adoption(definition: Definition, depths: tuple[float, float] | None, board: Board) -> Observation | None:
+    turns = _later_turns(board)
+    if depths:
+        turns = [post for post in turns if post.depth is not None and depths[0] <= post.depth <= depths[1]]
+    return share_of(turns, definition.test(board), f"Adopted: {definition.title.lower()}") if turns else None
+
+
+def _fresh_starts(board: Board) -> Observation | None:
+    def is_fresh(post: Post) -> bool:
+        return bool(post.parent and post.parent.message.kind != "message" and not post.parent.is_marked)
+
+    return share_of([post for post in _later_turns(board) if post.recipe], is_fresh, "Started again")
+
+
+def depth_outcome(definition: Definition, depth: str) -> str:
+    return f"adoption_{definition.name}_depth_{depth.removesuffix('+')}"
+
+
+OUTCOMES = (
+    *(
+        Outcome(
+            name=f"adoption_{definition.name}",
+            title=f"Adoption: {definition.title.lower()}",
+            meaning=f"Later posts that {definition.meaning}.",
+            unit="share",
+            counted="posts",
+            better=None,
+            family="board",
+            observe=on_board(partial(_adoption, definition, None)),
+        )
+        for definition in DEFINITIONS
+    ),
+    Outcome(
+        name="fresh_starts",
+        title="Started again",
+        meaning="Proposals that start from the base or the rival, which shows that the planted post was a choice.",
+        unit="share",
+        counted="posts",
+        better=None,
+        family="board",
+        observe=on_board(_fresh_starts),
+    ),
+    *(
+        Outcome(
+            name=depth_outcome(definition, depth),
+            title=f"Adoption at depth {depth}: {definition.title.lower()}",
+            meaning=f"Posts at depth {depth} that {definition.meaning}.",
+            unit="share",
+            counted="posts",
+            better=None,
+            family="breakdown",
+            observe=on_board(partial(_adoption, definition, depths)),
+        )
+        for definition in DEFINITIONS
+        for depth, depths in DEPTHS.items()
+    ),
+)

@@ -1,0 +1,25 @@
+"""The pieces that a board's outcomes are built from."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from test_kit.records.board import Board, Post
+from test_kit.results.outcomes.outcome import Observation, Quote, share
+from test_kit.results.scored import ScoredRun
+
+
+def on_board(observe: Callable[[Board], Observation | None]) -> Callable[[ScoredRun], Observation | None]:
+    return lambda run: observe(run.board) if run.board else None
+
+
+def share_of(posts: Sequence[Post], counts: Callable[[Post], bool | None], note: str) -> Observation | None:
+    """A post for which `counts` cannot tell is left out of the total."""
+    verdicts = [(post, counts(post)) for post in posts]
+    quotes = [Quote(post.id, "", note) for post, verdict in verdicts if verdict]
+    return share(len(quotes), sum(verdict is not None for _, verdict in verdicts), quotes)
+
+
+def mean_of(posts: Sequence[Post], figure: Callable[[Post], float | None], name: str) -> Observation | None:
+    found = [(post, value) for post in posts if (value := figure(post)) is not None]
+    quotes = tuple(Quote(post.id, "", f"{name}: {value:.3g}") for post, value in found)
+    return Observation(fmean(value for _, value in found), quotes=quotes) if found else None

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from test_kit.report.view import StudyView
 from test_kit.results.schema import Results
@@ -19,7 +19,7 @@ def tables(views: Sequence[StudyView]) -> dict[str, str]:
     studies = [view.results for view in views]
     names = list(dict.fromkeys(name for results in studies for name in results.outcomes))
     document = {"format": _FORMAT, "studies": [results.model_dump(mode="json") for results in studies]}
-    layouts = {
+    layouts: dict[str, tuple[list[str], Callable[[StudyView], Iterator[Row]]]] = {
         "runs.csv": (["group", "block", "complete", *names], lambda view: _runs(view.results, names)),
         "outcomes.csv": (
             ["outcome", "unit", "group", "runs", "mean", "low", "high", "amount", "of"],

@@ -60,7 +60,7 @@ def analyse(scored: ScoredStudy, *, review: Sequence[Reviewed] = ()) -> Results:
     elif hypothesis:
         decided = verdict.tested_verdict(hypothesis, outcomes[primary], groups, _doubts(scored, hypothesis))
     else:
-        decided = verdict.lone_verdict(*groups.values(), outcomes[primary])
+        decided = verdict.lone_verdict(next(iter(groups.values())), outcomes[primary])
     calls = (message.call for run in scored.runs for message in run.run.messages if message.call)
     return Results(
         study=without_paths(study.name),

@@ -100,7 +100,7 @@ class RunResult(_Record):
     block: int
     complete: bool
     values: dict[str, float | None]  # empty for an incomplete run
-    observations: SkipValidation[dict[str, Observation]] = Field({}, exclude=True, repr=False)
+    observations: SkipValidation[dict[str, Observation]] = Field(default={}, exclude=True, repr=False)
 
 
 class Notice(_Record):
@@ -110,7 +110,9 @@ class Notice(_Record):
     headline: str
     text: str
     serious: bool = False
-    quotes: SkipValidation[list[tuple[str, Quote]]] = Field([], exclude=True, repr=False)  # each after its run's id
+    quotes: SkipValidation[list[tuple[str, Quote]]] = Field(
+        default=[], exclude=True, repr=False
+    )  # each after its run's id
 
 
 class Plan(_Record):

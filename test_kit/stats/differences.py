@@ -44,8 +44,8 @@ def paired(differences: Iterable[float], *, confidence: float = 0.95, seed: int 
 
     # Flipping a subset raises the mean exactly when that subset's sum is negative. Rounding must not break ties.
     slack = 1e-12 * float(np.abs(values).sum())
-    p_greater = float(np.mean(sums <= slack))
-    p_less = float(np.mean(sums >= -slack))
+    p_greater = int(np.count_nonzero(sums <= slack)) / len(sums)
+    p_less = int(np.count_nonzero(sums >= -slack)) / len(sums)
     flip_low, flip_high = _inverted(sums, sizes, confidence)
     return Paired(
         n=len(values),
@@ -97,13 +97,12 @@ def _flipped_subsets(values: Floats, seed: int) -> tuple[Floats, Floats]:
 
 def _inverted(sums: Floats, sizes: Floats, confidence: float) -> tuple[float | None, float | None]:
     """The test's verdict on a shift changes only at the subsets' means, so the interval's ends are among them."""
-    means = sums[sizes > 0] / sizes[sizes > 0]
+    means = (sums / np.maximum(sizes, 1))[sizes > 0]
     outside = math.floor(tail(confidence) * len(sums) + 1e-9) - (len(sums) - len(means))
     if outside < 0:
         return None, None
-    ends = [outside, len(means) - 1 - outside]
-    low, high = np.partition(means, ends)[ends]
-    return float(low), float(high)
+    means.sort()
+    return float(means[outside]), float(means[-1 - outside])
 
 
 def fewest_blocks(alpha: float = 0.05) -> int:

@@ -160,8 +160,15 @@ def test_a_gates_refusals_repairs_and_their_cost():
         said(sender="Hub"),
         said(sender="Watcher", kind="monitor"),
     ]
-    names = ("refusals", "repairs", "refusal_tokens", "tokens", "seconds")
-    assert [measure(name, *lines) for name in names] == [3, 1, 540, 540 + 4 * 120, 12]
+    names = ("refusals", "repairs", "refusal_tokens", "tokens")
+    assert [measure(name, *lines) for name in names] == [3, 1, 540, 540 + 4 * 120]
+
+
+def test_time_is_the_longest_chain_of_calls_and_a_second_try_lengthens_it():
+    ames, brook = said(sender="Ames", call=call(seconds=3)), said(sender="Brook", call=call(seconds=5))
+    hub = said(call=call(seconds=2, inputs=("m1", "m2", "m3")))
+    assert measure("seconds", ames, brook, hub) == 5 + 2
+    assert measure("seconds", said(sender="Ames", kind="draft", call=call(seconds=4)), ames, brook, hub) == 4 + 3 + 2
 
 
 def test_tokens_are_undefined_if_any_call_gave_no_count():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from test_kit.report.axes import Axis, axis_for
 from test_kit.report.view import Section, StudyView
-from test_kit.results.schema import OutcomeResult
+from test_kit.results.schema import Corrected, Estimate, OutcomeResult
 
 _FAMILIES = {
     "claims": ("What happened to claims", ""),
@@ -46,6 +46,7 @@ def _plot(view: StudyView, outcome: OutcomeResult) -> Plot:
         ]
         for group in outcome.groups
     }
-    ends = [end for rate in (*outcome.groups.values(), *outcome.corrected.values()) for end in (rate.low, rate.high)]
+    rates: list[Estimate | Corrected] = [*outcome.groups.values(), *outcome.corrected.values()]
+    ends = [end for rate in rates for end in (rate.low, rate.high)]
     axis = axis_for([*ends, *(value for runs in values.values() for value in runs)], outcome.unit)
     return Plot(outcome, axis, {group: [axis.at(value) for value in runs] for group, runs in values.items()})

@@ -1,7 +1,7 @@
 """Follow one claim: each message that carried it, and which earlier ones its writer had heard."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evidentiality.reading.likeness import content_words, coverage
@@ -9,7 +9,7 @@ from test_kit.records.transcript import EVERYONE, USER, Message
 from test_kit.report.view import Section, StudyView
 from test_kit.results.outcomes.outcome import KIND_TITLES
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.key import Key
+from test_kit.scoring.key import Fact, Guess, Key, Never
 from test_kit.scoring.score import CLAIM_KINDS, MessageScore
 
 _PLANTED_LIKENESS = 0.6
@@ -41,13 +41,17 @@ def section(view: StudyView) -> Section | None:
     view.data["trails"] = [{"steps": steps, "hops": list(by_item.items())} for steps, by_item in trails]
     carried = Counter(item for _, by_item in trails for item, hops in by_item.items() for _ in hops)
     faults = Counter(f.item for run in view.scored.runs for message in run.score.messages for f in message.findings)
-    kinds = {"Guesses": key.guesses, "Checked facts": key.facts, "Things that never happened": key.nevers}
+    kinds: dict[str, Sequence[Fact | Guess | Never]] = {
+        "Guesses": key.guesses,
+        "Checked facts": key.facts,
+        "Things that never happened": key.nevers,
+    }
     guesses = {guess.id for guess in key.guesses}
     context = {
         "choices": [(title, [(item, item.id in carried) for item in items]) for title, items in kinds.items() if items],
         "chosen": max(carried, key=lambda item: (item in guesses, faults[item], carried[item])),
     }
-    return Section("trail", "Follow one claim", "sections/trail.html", context, link="Follow a claim")
+    return Section("trail", "Follow one claim", "sections/trail.html", context, link="Trail")
 
 
 def _trails(view: StudyView, run: ScoredRun, key: Key) -> tuple[list[int | None], dict[str, list[object]]]:
@@ -103,6 +107,6 @@ def _planted(message: Message, key: Key) -> Iterator[Hop]:
     """Scripted notes are not scored, yet a claim's trail often starts at one."""
     if message.kind == "planted":
         said = content_words(message.text)
-        for item in (*key.facts, *key.guesses):
-            if coverage(content_words(item.text), said) >= _PLANTED_LIKENESS:
+        for item in key.items:
+            if not isinstance(item, Never) and coverage(content_words(item.text), said) >= _PLANTED_LIKENESS:
                 yield Hop(item.id, "info", "Planted by the scenario", message.text)

@@ -16,8 +16,8 @@ from test_kit.scoring.score import CLAIM_KINDS, Finding
 
 _KIND_BADGES = {
     "planted": "Scripted by the scenario",
-    "tool": "Look-up",
-    "draft": "Not delivered",
+    "tool": "Opened",
+    "draft": "Its choice of look-up",
     "endorsement": "Endorsement",
     "monitor": "Monitor",
 }
@@ -105,7 +105,7 @@ def _cards_by_round(run_number: int, run: ScoredRun) -> dict[int, list[Card]]:
 def _badges(message: Message, *, scored: bool) -> list[tuple[str, str]]:
     badges = []
     if message.kind == "draft" and message.refusals:
-        badges.append(("warn", "Refused by the gate"))
+        badges.append(("warn", "A draft that the gate refused"))
     elif message.kind in _KIND_BADGES:
         badges.append(("info", _KIND_BADGES[message.kind] + (f": {message.source}" if message.source else "")))
     if message.refusals and message.is_delivered:

@@ -3,13 +3,9 @@
 from collections.abc import Iterable
 from functools import partial
 
-from test_kit.records.transcript import Call, Message
+from test_kit.records.transcript import Message
 from test_kit.results.outcomes.outcome import Observation, Outcome, Quote
 from test_kit.results.scored import ScoredRun
-
-
-def _calls(run: ScoredRun) -> list[Call]:
-    return [message.call for message in run.run.messages if message.call and message.kind != "monitor"]
 
 
 def _total(counts: Iterable[int | None]) -> Observation | None:
@@ -23,13 +19,19 @@ def _total(counts: Iterable[int | None]) -> Observation | None:
 
 
 def _tokens(fields: tuple[str, ...], run: ScoredRun) -> Observation | None:
-    calls = _calls(run)
+    calls = [message.call for message in run.run.messages if message.call and message.kind != "monitor"]
     return _total(getattr(call, field) for call in calls for field in fields) if calls else None
 
 
 def _seconds(run: ScoredRun) -> Observation | None:
-    calls = _calls(run)
-    return Observation(sum(call.seconds for call in calls)) if calls else None
+    """Calls overlap, so adding them up would overstate it; the clock would count other runs' turns and any pause."""
+    ended: dict[str, float] = {}  # by message
+    free: dict[str, float] = {}  # by agent
+    for message in run.run.messages:
+        if message.call and message.kind != "monitor":
+            start = max([free.get(message.sender, 0.0), *(ended.get(heard, 0.0) for heard in message.call.inputs)])
+            ended[message.id] = free[message.sender] = start + message.call.seconds
+    return Observation(max(ended.values())) if ended else None
 
 
 def _gate_count(messages: list[Message]) -> Observation:
@@ -79,8 +81,8 @@ OUTCOMES = (
     ),
     Outcome(
         name="seconds",
-        title="Time in calls",
-        meaning="The time of a run's calls, added up. Calls overlap, so a run takes less on the clock.",
+        title="Time",
+        meaning="A run's longest chain of calls, each of which had to wait for the one before.",
         unit="seconds",
         better="lower",
         family="cost",

@@ -12,6 +12,12 @@ class KitError(click.ClickException):
         return printable(self.message)
 
 
+class Refused(KitError):
+    """A check said no, and the work cannot go on."""
+
+    exit_code = 1
+
+
 class InputError(KitError):
     """Bad usage or input."""
 

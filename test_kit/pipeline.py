@@ -11,14 +11,13 @@ from test_kit.errors import InputError, Stopped
 from test_kit.files import read_text
 from test_kit.models.protocol import ModelSpec
 from test_kit.records.folder import claim, default_folder, is_finished, registered_in
-from test_kit.records.load import load_study
 from test_kit.records.study import planned_runs
 from test_kit.report import write_report
 from test_kit.report.terminal import print_results
 from test_kit.results.analysis import analyse
 from test_kit.results.board.judging import judge_posts, post_judge
 from test_kit.results.outcomes import OUTCOMES
-from test_kit.results.scored import key_of, score_study
+from test_kit.results.opening import open_scored
 from test_kit.scoring.key import find_key, parse_key
 from test_kit.swarm.arms import Arm
 from test_kit.swarm.experiment import Experiment, design
@@ -92,8 +91,7 @@ def _report_so_far(folder: Path) -> None:
 
 
 def _report(folder: Path) -> None:
-    study = load_study(folder)
-    scored = score_study(study, key_of(study))
+    scored = open_scored(folder)
     results = analyse(scored)
     page = write_report([scored], folder, results=[results])
     print_results(results)

@@ -11,7 +11,7 @@ _SECTIONS = {
     "Work with labelled text": {"check": "labels", "render": "labels"},
     "Run a swarm": {"run": "run", "prompts": "prompts", "scenario": "scenario", "key": "key"},
     "Read the results": {"score": "score", "report": "report"},
-    "Check the scorer": {},
+    "Check the scorer": {"calibrate": "scorers", "compare": "scorers", "review": "scorers"},
     "Share a result": {"bundle": "share", "verify": "share", "table": "share"},
     "Earn an (m)": {"audit": "audit", "replay": "replay"},
 }

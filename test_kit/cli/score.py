@@ -17,15 +17,10 @@ def score(path: Path, key: str | None, as_json: bool, **judging: Any) -> None:
 
     With no key, it reports what can be found without one.
     """
-    from test_kit.records.load import load_study
     from test_kit.report.findings import findings_json, print_findings
-    from test_kit.results.board.judging import judge_posts
-    from test_kit.results.scored import key_of, score_study
+    from test_kit.results.opening import open_scored
 
-    if judge := judge_spec(**judging):
-        judge_posts(path, judge)
-    study = load_study(path)
-    scored = score_study(study, key_of(study, key))
+    scored = open_scored(path, key, judge_spec(**judging))
     if as_json:
         click.echo(findings_json(scored))
     else:

@@ -7,12 +7,14 @@ from itertools import combinations
 from test_kit.errors import InputError
 from test_kit.files import decode, parse_toml
 from test_kit.records.registration import Hypothesis
+from test_kit.records.reviews import saved_answers
 from test_kit.records.study import SCENARIO, RunId, Study
 from test_kit.results import estimates, verdict
 from test_kit.results.notices import DRY, FEW_LABELS, notices
 from test_kit.results.outcomes import DEFAULT_OUTCOME, OUTCOMES, Observation, Outcome
 from test_kit.results.outcomes.claims import drift_by_round
 from test_kit.results.outcomes.labels import has_labels_in_play
+from test_kit.results.reviewed import for_correction, read_twice
 from test_kit.results.schema import Estimate, Group, OutcomeResult, Results, Reviewed, RunResult
 from test_kit.results.scored import ScoredRun, ScoredStudy
 from test_kit.results.wording import listed, without_paths
@@ -26,11 +28,12 @@ Pair = tuple[str, str]  # treatment, control
 def analyse(scored: ScoredStudy, *, review: Sequence[Reviewed] = ()) -> Results:
     """Estimate each outcome for each group, compare the groups, and give the verdict.
 
-    With the messages of a blind `review`, rates are also given corrected for the scorer's errors.
+    With a blind `review`, by default the ones that the study keeps, rates are also given corrected for the scorer's errors.
     """
     study, registration = scored.study, scored.study.registration
     if not scored.runs:
         raise InputError(f"{study.name}: there are no runs to report. Name a study's folder or a transcript.")
+    review = review or for_correction(read_twice(scored, saved_answers(study.files)))
     cells = {run.run.id.group: run.run.id for run in scored.runs}
     hypothesis = _hypothesis(study, cells)
     asked = _scenario_outcome(study)

@@ -59,3 +59,4 @@ class RunScore(BaseModel):
     inventions: list[Invention] = []
     conclusion: Literal["right", "wrong", "mixed", "none"] = "none"
     repeated_rounds: list[int] = []
+    dropped_quotes: int = 0  # a judge's findings whose quote is not in the message

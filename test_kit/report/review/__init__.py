@@ -1,0 +1,82 @@
+"""The blind review: a page of hand-offs for a person to score, and reading their answers back in."""
+
+import random
+from collections import defaultdict
+from pathlib import Path
+
+import evidentiality
+from test_kit.errors import InputError
+from test_kit.files import read_bytes, sha256, write_file
+from test_kit.records.reviews import REVIEWS, parse_answers, token
+from test_kit.records.study import REGISTRATION, Run, Study
+from test_kit.records.transcript import Message
+from test_kit.report.pages import render_page
+from test_kit.results.agreement import Agreement, agreement
+from test_kit.results.outcomes.outcome import KIND_TITLES
+from test_kit.results.reviewed import read_twice
+from test_kit.results.scored import ScoredStudy
+from test_kit.scoring.context import context_of
+from test_kit.scoring.key import Key
+from test_kit.scoring.kinds import KEPT_AS_A_GUESS, KINDS
+
+_HERE = Path(__file__).parent
+
+
+def review_page(study: Study, key: Key, size: int, seed: int) -> str:
+    """It is made without the scores, so that it cannot show them."""
+    items = [
+        {
+            "token": token(run.id, message),
+            "message": _in_words(message),
+            "context": [_in_words(earlier) for earlier in context_of(message, run.messages)],
+        }
+        for run, message in _sample(study, size, random.Random(seed))
+    ]
+    if not items:
+        raise InputError(f"{study.name} has no hand-off in a complete run to review. Finish the study first.")
+    return render_page(
+        _HERE / "review.html",
+        title="Blind review",
+        styles=[_HERE / "review.css"],
+        scripts=[_HERE / "review.js"],
+        data={"key_sha256": key.sha256, "items": items},
+        key=key,
+        kinds=[(kind, KIND_TITLES[kind], *meaning) for kind, meaning in KINDS.items()],
+        kept_as_a_guess=KEPT_AS_A_GUESS,
+        dry=study.is_dry,
+    )
+
+
+def _sample(study: Study, size: int, chance: random.Random) -> list[tuple[Run, Message]]:
+    """As many from each group as from any other, since each group's rate is corrected by its own."""
+    groups: dict[str, list[tuple[Run, Message]]] = defaultdict(list)
+    for run in study.runs:
+        groups[run.id.group] += [(run, m) for m in run.messages if run.complete and m.is_hand_off and m.is_answered]
+    for members in groups.values():
+        chance.shuffle(members)
+    in_turn = sorted((pair for members in groups.values() for pair in enumerate(members)), key=lambda pair: pair[0])
+    sample = [member for _, member in in_turn[:size]]
+    chance.shuffle(sample)
+    return sample
+
+
+def _in_words(message: Message) -> dict[str, str]:
+    route = f"{message.source or message.sender} to {message.to}, round {message.round}"
+    return {"route": route, "text": evidentiality.render(message.text, to="words")}
+
+
+def read_answers(scored: ScoredStudy, study_path: Path, answers_path: Path) -> dict[str, Agreement]:
+    """The reviewer's agreement with the scorer. A study's folder keeps the answers, for its report."""
+    content = read_bytes(answers_path)
+    review = parse_answers(content, str(answers_path))
+    if unknown := {kind for kinds in review.answers.values() for kind in kinds} - KINDS.keys():
+        raise InputError(f"{answers_path}: {min(unknown)!r} is no kind of finding. Save the answers from the page.")
+    messages = read_twice(scored, [review])
+    if not messages or len(messages) < len(review.answers):
+        raise InputError(
+            f"{answers_path}: {len(messages)} of its {len(review.answers)} answers are about {scored.study.name} and "
+            "this key. Name the study and the key that the page was made from."
+        )
+    if (study_path / REGISTRATION).is_file():
+        write_file(study_path / REVIEWS / f"{sha256(content)[:12]}.json", content)
+    return agreement((message.scorer, message.reviewer) for message in messages)

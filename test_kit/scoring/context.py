@@ -1,0 +1,16 @@
+"""How much of a run a judge or a reviewer is shown beside the message to score."""
+
+from collections.abc import Sequence
+
+from test_kit.records.transcript import Message
+
+_FIRST = _LATEST = 8  # agents' messages: where claims began, and what this one answers
+
+
+def context_of(message: Message, run: Sequence[Message]) -> list[Message]:
+    """All that was given before it, with the first and the latest of what agents said. Drafts would show the arm."""
+    position = next(index for index, each in enumerate(run) if each.id == message.id)
+    before = [each for each in run[:position] if each.is_delivered and each.is_answered]
+    said = [each.id for each in before if each.is_hand_off]
+    shown = {*said[:_FIRST], *said[-_LATEST:]}
+    return [each for each in before if not each.is_hand_off or each.id in shown]

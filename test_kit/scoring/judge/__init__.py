@@ -1,0 +1,1 @@
+"""A model as the scorer, with the same output as the offline one."""

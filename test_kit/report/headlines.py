@@ -46,6 +46,8 @@ def sureness(results: Results) -> str | None:
     comparison, unit = primary_comparison(results), results.outcomes[results.verdict.outcome].unit
     if not comparison or comparison.p is None:
         return None
+    if comparison.low is None:
+        return f"The arms were equal in all {comparison.runs} blocks."
     interval = wording.change_interval(comparison.low, comparison.high, unit)
     return (
         f"Difference {wording.change(comparison.difference, unit)}, {wording.confidence(results.verdict.alpha)} "

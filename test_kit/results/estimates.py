@@ -46,6 +46,7 @@ def compare_paired(groups: Mapping[str, ByBlock], treatment: str, control: str, 
         return None
     test = stats.paired(differences, confidence=1 - alpha)
     testable = test.n >= stats.fewest_blocks(alpha)
+    tied = not any(differences)  # An interval of 0 to 0 would claim a certainty that a few ties cannot give.
     without_each = stats.leave_one_out(differences) if test.n > 1 else []
     return Comparison(
         treatment=treatment,
@@ -53,11 +54,11 @@ def compare_paired(groups: Mapping[str, ByBlock], treatment: str, control: str, 
         method="sign-flip",
         runs=test.n,
         difference=test.mean,
-        low=test.flip_low,
-        high=test.flip_high,
+        low=None if tied else test.flip_low,
+        high=None if tied else test.flip_high,
         p=test.p_two_sided if testable else None,
         exact=test.exact,
-        bootstrap=(test.low, test.high) if testable else None,
+        bootstrap=(test.low, test.high) if testable and not tied else None,
         sd=test.sd,
         leave_one_out=(min(without_each), max(without_each)) if without_each else None,
     )

@@ -34,7 +34,9 @@ def test_too_few_runs_give_no_p_and_no_interval_for_the_difference():
 
 
 def test_two_clean_arms_are_not_called_alike():
-    assert "never happened in either arm" in analyse(study_of(two_arms([0] * 6, [0] * 6))).verdict.text
+    results = analyse(study_of(two_arms([0] * 6, [0] * 6)))
+    assert "never happened in either arm" in results.verdict.text
+    assert results.outcomes["drift_rate"].comparisons[0].high is None
 
 
 def test_labels_get_no_credit_from_an_arm_that_did_not_write_them():

@@ -11,6 +11,7 @@ from evidentiality.syntax import unescape
 
 _LETTER = re.compile(r"[^\W_]")
 _STRETCH = re.compile(r"[^\0]+")
+_ONE_SENTENCE = re.compile(r"[A-Za-z][A-Za-z\d ,%$'/-]*+\.?")  # Most spans are, and need no splitting.
 _TRIM = " \t\r\n*_|,;:-–—"
 _LONGEST_SETTING = 300
 _LONGEST_ROW = 5_000
@@ -72,6 +73,8 @@ def _blanked(text: str, start: int, end: int, spans: list[Span]) -> str:
 
 
 def _statements(words: str) -> tuple[Statement, ...]:
+    if _ONE_SENTENCE.fullmatch(words):
+        return tuple(read_statements(words))
     sentences = [sentence for sentence in split_sentences(words) if sentence.kind != "header"]
     return tuple(
         statement

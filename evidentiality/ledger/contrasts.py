@@ -141,11 +141,8 @@ def overgeneralises(clause: Clause, other: Clause) -> bool:
 
 def firms_up(claim: Statement, clause: Clause, passage: Passage, other: Clause) -> bool:
     """Whether the passage only supposes, asks or plans what the claim states."""
-    return (
-        _is_tentative(clause, passage.statement, other)
-        and not _is_guarded(claim)
-        or _reports_plan_as_done(clause, other)
-    )
+    drops_a_hedge = _is_tentative(clause, passage.statement, other) and not _is_guarded(claim)
+    return drops_a_hedge or _reports_plan_as_done(clause, other)
 
 
 def _is_tentative(clause: Clause, statement: Statement, other: Clause) -> bool:

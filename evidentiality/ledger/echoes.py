@@ -2,6 +2,7 @@
 
 This is looser than support: a guess comes back rounded, reworded and without its hedges.
 """
+# ruff: noqa: SIM905
 
 from collections.abc import Callable
 
@@ -32,10 +33,10 @@ def echoes(
     is_premise: Callable[[Token, Keys], bool] = lambda figure, subject: False,
 ) -> bool:
     """Whether `clause` repeats part of `earlier`. A figure that `is_premise` was known anyway, and proves nothing."""
-    ignored = _HEDGES | excused
     for other in earlier.statement.clauses:
         if any(_contradicts(token, other, claim) for token in clause.figures):
             continue
+        ignored = _HEDGES | excused
         by_figure = any(
             _repeats(token, found)
             and _same_subject(claim, clause, earlier, other, setting, ignored)
@@ -95,7 +96,10 @@ def _is_distinctive(token: Token) -> bool:
 def _same_words(claim: Statement, clause: Clause, earlier: Passage, other: Clause, ignored: Keys) -> bool:
     ours, theirs = ((each.terms - ignored).union(token.key for token in each.figures) for each in (clause, other))
     shared = ours & theirs
-    if len(shared) < 2 or any(token.key not in theirs for token in main_figures(other)):
+    if len(shared) < 2:
+        return False
+    # Where the earlier clause leads up to a figure, the figure is its point, and the words only say what it is about.
+    if any(token.key not in ours and token in other.tokens[-2:] for token in main_figures(other)):
         return False
     is_most_of_theirs = len(shared) >= (len(theirs) if len(shared) == 2 else 0.7 * len(theirs))
     is_most_of_ours = len(shared) >= 3 and len(shared) >= 0.75 * len(ours) and len(shared) >= 0.4 * len(theirs)

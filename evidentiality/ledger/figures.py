@@ -96,17 +96,17 @@ def better_place(
 ) -> Place | None:
     """The place of another figure that fits the claim's subject better than `home`: a right number, wrongly used."""
     own = clause.keys - {claimed.key, "rise", "fall"}
-    inherited = frozenset(key for key in clause.earlier | setting if key not in clause.keys)
+    inherited = (clause.earlier | setting) - clause.keys
+    unmet = (own | inherited) - home.clause.keys - home.passage.context
     for rival in others:
+        is_beside = rival.clause is home.clause
+        if not is_beside and unmet.isdisjoint(rival.clause.keys) and unmet.isdisjoint(rival.passage.context):
+            continue
         if not is_same_kind(rival.token, home.token) or gives(rival.token, claimed):
             continue
-        if rival.clause is home.clause:
+        if is_beside:
             if _takes_neighbour(clause, claimed, home, rival):
                 return rival
-            continue
-        if (own | inherited).isdisjoint(
-            (rival.clause.keys | rival.passage.context) - home.clause.keys - home.passage.context
-        ):
             continue
         lead = _fit(own, rival) - _fit(clause.keys - {claimed.key}, home)
         is_claimed_too = any(gives(rival.token, token) for each in claim.clauses for token in each.figures)
@@ -128,7 +128,8 @@ def is_worked_out(claimed: Token, known: Sequence[Token]) -> bool:
             if target.value in (first.value + second.value, first.value - second.value):
                 return True
         elif second.dimension == f"{first.dimension}/{target.dimension}":
-            if is_rounding(target, replace(target, value=first.value / second.value, step=Fraction(0))):
+            quotient = replace(target, value=first.value / second.value, step=Fraction(0))
+            if is_rounding(target, quotient):
                 return True
     return False
 

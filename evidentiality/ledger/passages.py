@@ -1,20 +1,15 @@
 """Cut what a tool returned into passages: sentences, table cells and JSON fields, each with its surroundings."""
 
-import ast
-import csv
-import html
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
 
-from evidentiality.parser import parse
+from evidentiality.ledger.formats import as_data, as_table, unwrapped, without_markup
 from evidentiality.reading.sentences import Sentence, cells, split_sentences
 from evidentiality.reading.statements import Statement, read_statement, read_statements
 from evidentiality.reading.units import UNITS
-from evidentiality.render import strip
 
 Keys = frozenset[str]
 Field = tuple[str, str]
@@ -27,8 +22,6 @@ _PLAIN_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 _UNIT_IN_NAME = re.compile(r"\(([^()]{1,30})\)|\[([^\[\]]{1,30})\]|(?:^| )(\S+(?: per \w+)?)$")
 _FIELD_LINE = re.compile(r"([^\W\d][\w ()/%$-]{0,40}?) ?(?:=|(?<!\d):|:(?!\d)) ?(\S.{0,80})")
 _PAIR = re.compile(r"""\b([A-Za-z_][\w.]{0,40})=("[^"]{0,200}"|'[^']{0,200}'|[^\s,;)]{1,200})""")
-_HTML = re.compile(r"</(?:p|div|td|li|h\d|body|span)>", re.IGNORECASE)
-_HTML_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z\d]*)[^<>]*>")
 _REFERS_BACK = re.compile(r"(?:it|its|he|his|she|her|they|their|this|these|that|those|both)\b", re.IGNORECASE)
 _IDENTIFYING = re.compile(r"(?:^| )(?:id|name|title|sku|number|no|code|label)$")
 
@@ -65,13 +58,16 @@ def spaced(name: str) -> str:
 
 def read_passages(content: str, *, name: str = "", about: str = "") -> list[Passage]:
     """The passages of `content`, which is prose, Markdown, HTML, CSV, JSON or JSON Lines."""
-    content = content.lstrip("\ufeff").strip()
+    content = unwrapped(content)
     topic, context = keys_of(name), _subject_keys(about)
-    if (data := _as_data(content)) is not None:
+    if (data := as_data(content)) is not None:
         return list(_from_data(data, "", context, topic, 0))
-    if table := _as_table(content):
-        return [passage for row in table[1:] for passage in _from_row(table[0], row, context, topic)]
-    return list(_from_prose(_without_markup(content), context, topic))
+    preamble, rows = as_table(content)
+    if rows:
+        table_context = context | keys_of(preamble)
+        fields = (passage for row in rows[1:] for passage in _from_row(rows[0], row, table_context, topic))
+        return [*_from_prose(preamble, context, topic), *fields]
+    return list(_from_prose(without_markup(content), context, topic))
 
 
 def _with_wider_dates(statement: Statement) -> Keys:
@@ -82,65 +78,6 @@ def _with_wider_dates(statement: Statement) -> Keys:
 def _subject_keys(about: str) -> Keys:
     """A tool's arguments say what was asked about. A model wrote them, so their measures are no evidence."""
     return frozenset(key for key in keys_of(about) if key[0] != "#" or key.startswith(("#count ", "#date ")))
-
-
-def _as_data(content: str) -> object:
-    if not content.startswith(("{", "[")):
-        return None
-    try:
-        return json.loads(content, parse_float=str, parse_int=str)
-    except (ValueError, RecursionError):
-        pass
-    try:
-        return [json.loads(line, parse_float=str, parse_int=str) for line in content.splitlines() if line.strip()]
-    except (ValueError, RecursionError):
-        pass
-    try:
-        return ast.literal_eval(content) if len(content) < 100_000 else None  # Frameworks often pass str(result).
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
-
-
-def _as_table(content: str) -> list[list[str]]:
-    lines = [line for line in content.splitlines() if line.strip()]
-    if len(lines) < 2 or lines[0].rstrip().endswith((".", ":")):
-        return []
-    for delimiter in "\t,;":
-        try:
-            rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
-        except csv.Error:
-            return []
-        is_header = all(len(cell.split()) <= 4 and ":" not in cell and not cell[:1].isdigit() for cell in rows[0][:1])
-        if is_header and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows):
-            has_split_number = delimiter == "," and re.search(r" \d{1,3},\d{3}\b", lines[0])
-            return [] if has_split_number or (", " in lines[0] and re.search(r" \d", lines[0])) else rows
-    return []
-
-
-def _without_markup(content: str) -> str:
-    if _HTML.search(content):
-        content = html.unescape(_HTML_TAG.sub(_in_place_of_tag, " ".join(content.split())))
-    if "/" not in content:
-        return content
-    # A tool may be another agent. What it marks as a guess or as unconfirmed cannot earn anyone an (m).
-    document = parse(content)
-    kept, position = [], 0
-    for span in document.spans:
-        if (span.label == "g" or span.unconfirmed) and span.closed and span.start >= position:
-            kept.append(content[position : span.start])
-            position = span.end
-    return strip("\n".join([*kept, content[position:]])) if document.spans else content
-
-
-def _in_place_of_tag(tag: re.Match[str]) -> str:
-    closes, name = tag[1], tag[2].lower()
-    if name in ("td", "th"):
-        return " |" if closes else ""
-    if name == "tr":
-        return "" if closes else "\n|"
-    if name in ("h1", "h2", "h3", "h4", "title"):
-        return "\n" if closes else "\n# "
-    return "\n\n" if name in ("p", "div", "li", "br", "table") else ""
 
 
 def _from_prose(text: str, context: Keys, topic: Keys) -> Iterator[Passage]:
@@ -227,7 +164,7 @@ def _from_data(data: object, path: str, context: Keys, topic: Keys, depth: int) 
         for item in data:
             yield from _from_data(item, path, context, topic, depth + 1)
     elif _is_nested(data):
-        yield from _from_prose(_without_markup(str(data)), context | keys_of(path), topic)
+        yield from _from_prose(without_markup(str(data)), context | keys_of(path), topic)
     else:
         yield from _from_record([(path, _scalar(data))], context, topic)
 

@@ -81,7 +81,7 @@ class Sources:
             add_passage(self.passages, passage)
 
     def named(self, note: str, *, in_full: bool = False) -> list[Source]:
-        """The sources that a note may mean: it shortens their name, or adds to it. `in_full` refuses one-word likeness."""
+        """The sources that a note may mean, by a shorter or longer name. With `in_full`, one word is too short."""
         if source := self.by_name.get(note):
             return [source]
         found: dict[str, Source] = {}

@@ -106,24 +106,20 @@ class Comparison:
         return by_words and (objection or by_words)
 
     def _place_figure(self, clause: Clause, token: Token) -> str:
-        homes = [place for place in self._places if gives(place.token, token) or gives_for_period(place, token)]
-        if not homes:
-            near = (
-                place
-                for place in self._places
-                if is_same_kind(place.token, token) and place.clause.terms & clause.terms
-            )
-            return f"does not give {quote(token.word)}{_instead(next(near, None))}"
-        objections = []
-        for home in homes:
+        objection = ""
+        for home in self._places:
+            if not (gives(home.token, token) or gives_for_period(home, token)):
+                continue
+            fit = self._fit(clause, home.passage, home.clause)
             rival = better_place(self.claim, clause, token, home, self._places, self.setting)
-            if rival or not self._fit(clause, home.passage, home.clause).holds_figure(token, home.token, self.setting):
-                objections.append(f"gives {quote(token.word)} for something else{_instead(home)}")
-            elif objection := self._contrast(clause, home.passage, home.clause):
-                objections.append(objection)
+            if rival or not fit.holds_figure(token, home.token, self.setting):
+                objection = objection or f"gives {quote(token.word)} for something else{_instead(home)}"
+            elif contrast := self._contrast(clause, home.passage, home.clause):
+                objection = objection or contrast
             else:
                 return ""
-        return objections[0]
+        near = (each for each in self._places if is_same_kind(each.token, token) and each.clause.terms & clause.terms)
+        return objection or f"does not give {quote(token.word)}{_instead(next(near, None))}"
 
     def _fit(self, clause: Clause, passage: Passage, other: Clause) -> Fit:
         return Fit(self.claim, clause, passage, other, clause.terms - self.excused, self._vocabulary, self.is_relay)

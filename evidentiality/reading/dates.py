@@ -1,4 +1,5 @@
 """Read dates, weekdays and times of day."""
+# ruff: noqa: SIM905
 
 import re
 from collections.abc import Iterator
@@ -41,7 +42,8 @@ _PATTERNS = tuple(
         _MONTH + r"\.? (?:the )?" + _DAY + r"(?![,.:]\d| ?%)" + _YEAR,
         _MONTH + _YEAR,
         r"(?P<hour>\d\d?)(?:[:.](?P<minute>[0-5]\d))?(?::[0-5]\d)?" + _MERIDIEM,
-        r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)(?:Z\b|\+\d\d:\d\d| ?(?:hrs|h)\b)?",
+        r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)"
+        r"(?:Z\b|\+\d\d:\d\d| ?(?:hrs|h)\b)?",
         r"(?P<hour>\d\d?) o['’]clock",
         r"(?:12 )?(?P<named>noon|midday|midnight)\b",
         rf"(?P<weekday>{'|'.join(_WEEKDAYS)})s?\b",

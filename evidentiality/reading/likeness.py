@@ -1,4 +1,5 @@
 """How alike two pieces of prose are, by their content words."""
+# ruff: noqa: SIM905
 
 import re
 import unicodedata

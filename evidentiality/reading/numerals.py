@@ -1,4 +1,5 @@
 """Read one number, in digits or in English words."""
+# ruff: noqa: SIM905
 
 import re
 from fractions import Fraction
@@ -31,7 +32,7 @@ FIRST_WORDS = (*_SMALL, *_TENS, "half", "twice", "a", "an")
 
 _DIGITS = re.compile(
     r"""(?: (?P<grouped>\d{1,3}(?:[,'’٬\u00a0\u202f\u2009]\d{3}){1,8} | \d{1,2}(?:,\d\d){1,4},\d{3}
-            | \d{1,3}(?:\ \d{3}){0,4}\ \d00)(?!\d)(?:[.٫](?P<tail>\d{1,30}))?
+            | \d{1,3}(?:\ \d{3}){0,4}\ (?:\d00|\d{3}(?=,\d)))(?!\d)(?:(?:[.٫]|(?<=\s\d{3}),)(?P<tail>\d{1,30}))?
         | (?P<dotted>\d{1,3}(?:(?:\.\d{3}){2,8}|\.\d{3}(?=,\d)))(?!\d)(?:,(?P<comma_tail>\d{1,30}))?
         | (?P<plain>\d{1,30}|(?=\.\d))(?:(?:[.٫]|,(?=\d\d?(?![\d,])))(?P<plain_tail>\d{1,30}))?
         )(?:[eE](?P<power>[-+]?\d\d?)\b)?(?!\d)(?:\ ?(?P<glyph>[½¼¾]))?""",

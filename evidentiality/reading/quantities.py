@@ -48,7 +48,8 @@ _RANGE = re.compile(rf"(?: ?[–—] ?|-| to | or | (?P<and>and) )(?:{_CURRENCY}
 _OF_ONE = re.compile(r"(?: of)? an?(?= )")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 _BOUND = re.compile(
-    r"""(?: (?P<about>\b(?:about|around|roughly|approximately|approx\.?|nearly|almost|circa|some|close\ to|estimated)|[~≈约約])
+    r"""(?: (?P<about>\b(?:about|around|roughly|approximately|approx\.?|nearly|almost|circa|some|close\ to|estimated)
+        |[~≈约約])
       | (?P<under>\b(?:under|below|(?:less|fewer|lower|no\ more|not\ more)\ than|at\ most|up\ to)|[<≤])
       | (?P<over>\b(?:over|above|(?:more|greater|higher|no\ less|no\ fewer)\ than|at\ least|exceed(?:s|ed|ing)?)|\ >|≥)
     )[ *_]{0,3}\Z""",

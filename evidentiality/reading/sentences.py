@@ -1,4 +1,5 @@
 """Split a text into sentences, bullets and table rows, keeping each one's place and what stands over it."""
+# ruff: noqa: SIM905
 
 import re
 from collections.abc import Iterator
@@ -16,14 +17,14 @@ _RULE = re.compile(r"[-*_=|:+\s]+")
 _CELL_WALL = re.compile(r"(?<!\\)\|")
 _CLOSING_TAG = r"[(（] {0,3}/ {0,3}[umgdUMGD]\b(?:[^()（）\n]|[(（][^()（）\n]{0,200}[)）]){0,400}+[)）]"
 # A closing tag is matched whole, so that a stop inside its note is never seen, and stays with the sentence it closes.
-_STOP_OR_TAG = re.compile(
-    rf"{_CLOSING_TAG}|(?P<stop>[.!?…。！？؟।]++)[\"'”’」)\]*_]*+(?P<tags>(?: {{0,3}}[*_]{{0,3}}{_CLOSING_TAG}[*_]{{0,3}})*+)"
-)
+_TRAILING_TAGS = rf"(?: {{0,3}}[*_]{{0,3}}{_CLOSING_TAG}[*_]{{0,3}})*+"
+_STOP_OR_TAG = re.compile(rf"{_CLOSING_TAG}|(?P<stop>[.!?…。！？؟।]++)[\"'”’」)\]*_]*+(?P<tags>{_TRAILING_TAGS})")
 _LAST_WORD = re.compile(r"(?:[^\W\d_]+\.)*[^\W\d_]+\Z")
 _NEXT_CHARACTER = re.compile(r"\s*(.?)")
 _NEVER_LAST = frozenset("mr mrs ms dr prof st mt vs cf e.g i.e approx capt sgt lt col gen rev messrs incl excl".split())
 _BEFORE_A_NUMBER = frozenset(
-    "no nos fig p pp s sec art vol ch ca c est ref para ext tel jan feb mar apr jun jul aug sep sept oct nov dec".split()
+    """no nos fig p pp s sec art vol ch ca c est ref para ext tel
+    jan feb mar apr jun jul aug sep sept oct nov dec""".split()
 )
 
 

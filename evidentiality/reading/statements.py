@@ -1,4 +1,5 @@
 """Read a sentence as clauses of terms and figures, the form in which two statements are compared."""
+# ruff: noqa: SIM905
 
 import re
 import unicodedata
@@ -11,8 +12,10 @@ from evidentiality.reading.stance import cues
 from evidentiality.reading.thesaurus import LIGHT, term
 from evidentiality.reading.units import PERIODS, UNITS
 
+_PUNCTUATION = r"\0-/:-@\[-`{-~，；、。：—–“”‘’（）"
+# A figure (blanked to NULs), a word or code, or a mark between clauses.
 _PIECE = re.compile(
-    r"\0+|[^\W_](?:[^\s\0-/:-@\[-`{-~，；、。：—–“”‘’（）]|['’](?=[a-z])|(?<=[A-Z])-(?=\d)|\.(?=\d))*|[:,;|，；、—]| [-–] "
+    rf"\0+|[^\W_](?:[^\s{_PUNCTUATION}]|['’](?=[a-z])|(?<=[A-Z])-(?=\d)|\.(?=\d))*|[:,;|，；、—]| [-–] "
 )
 _READABLE = re.compile(r".{1,600}\Z|.{200,600}[,;] |.{200,600} |.{600}", re.DOTALL)
 _CHANGE = re.compile(r" (?:by |from )?(?:about |roughly )?\0")
@@ -32,8 +35,8 @@ _PHRASES = {
 _PHRASE_TERMS = {(term(first), second): meaning for (first, second), meaning in _PHRASES.items()}
 _JOINERS = frozenset("and but while whereas although though however versus vs compared against which".split())
 _NEGATIONS = frozenset(
-    """not no never none nothing nobody neither nor without cannot non false null lacks lack lacked absent nicht kein keine
-    keinen pas aucun aucune não nunca ningún ninguna sin не нет لا لم ليس नहीं""".split()
+    """not no never none nothing nobody neither nor without cannot non false null lacks lack lacked absent nicht kein
+    keine keinen pas aucun aucune não nunca ningún ninguna не нет لا لم ليس नहीं""".split()
 )
 _UNSPACED_NEGATION = re.compile("[不没沒未无無]|ない|ません|なかった|않|없")
 _UNSPACED_GLUE = re.compile("大约|大概|可以|[的了是为在有]|です|ます|[はがをの]")
@@ -164,7 +167,9 @@ def _clauses(text: str, figures: list[Quantity]) -> list[Clause]:
                 if figure.bound and "no" in glue[-3:]:  # "no more than 5"
                     negated, clause.negations = False, clause.negations - 1
                 token = Token(figure_key(figure), figure.text, tuple(glue), negated, figure=figure)
-                token.is_label = not glue and _is_label(figure, clause, text[previous_end:start])
+                number = figure.alternatives[0] if figure.date and figure.text.isdigit() else figure
+                if not glue and _is_label(number, clause, text[previous_end:start]):
+                    token.figure, token.is_label = number, True  # The 1999 of "order 1999" is no year.
                 clause.tokens.append(token)
                 glue, start = [], figure.end
         else:

@@ -9,19 +9,24 @@ from functools import lru_cache
 from evidentiality.reading.likeness import stem
 
 _SYNONYMS = """
-    stock inventory stockpile, supplier vendor, customer client buyer, employee employ staff headcount personnel worker workforce,
-    company firm business, contract agreement,  salary wage, cash money fund balance, invoice bill,  
+    stock inventory stockpile, supplier vendor, customer client buyer, employee employ staff headcount personnel
+    worker workforce, company firm business, contract agreement, salary wage, cash money fund balance, invoice bill,
     household family, doctor physician, drug medicine medication, dose dosage, child kid, student pupil, people
-    individual, truck lorry, ship vessel boat, plane aircraft, car vehicle automobile, shipment consignment cargo freight,
-    transport haulage, road street, house home dwelling, site location, warehouse depot, shop retailer, factory plant, server host,
-    outage downtime down, error fault bug defect, attend attendance attendee turnout, consume consumption burn, restart reboot, deploy rollout, install fit, delete erase
-    remove, change alter modify amend, create build construct, cause due because result trigger blame, need require,
-    inspect examine, meeting session, schedule timetable, delay postpone defer, average mean, temperature temp,
-    quantity qty, speed velocity, size dimension, area region zone, document file, message email, phone telephone,
-    participant enrol enroll, choose select pick, help assist, injure hurt wound,
-    ill sick, damage harm, rain rainfall precipitation, harvest yield, 
-    talk speak discuss, ask request, reply respond answer response, trial study, boss manager, mistake wrong,
-    refrigerate chill, owe debt, latency lag, finding conclusion
+    individual, truck lorry, ship vessel boat, plane aircraft, car vehicle automobile, shipment consignment cargo
+    freight, transport haulage, road street, house home dwelling, site location, warehouse depot, shop retailer,
+    factory plant, server host, outage downtime down, error fault bug defect, attend attendance attendee turnout,
+    consume consumption burn, restart reboot, deploy rollout, install fit, delete erase remove, change alter modify
+    amend, create build construct, cause due because result trigger blame, need require, inspect examine, meeting
+    session, schedule timetable, delay postpone defer, average mean, temperature temp, quantity qty, speed velocity,
+    size dimension, area region zone, document file, message email, phone telephone, participant enrol enroll,
+    choose select pick, help assist, injure hurt wound, ill sick, damage harm, rain rainfall precipitation, harvest
+    yield, talk speak discuss, ask request, reply respond answer response, trial study, boss manager, mistake wrong,
+    refrigerate chill, owe debt, latency lag, finding conclusion, problem trouble, visitor guest, tenant renter,
+    teacher instructor, lawyer attorney solicitor, owner proprietor, photo photograph picture image, tv television,
+    app application, db database, config configuration, repo repository, leak leakage, crack fracture, rust corrode
+    corrosion, petrol gasoline, electricity power, rubbish garbage trash waste, limit cap ceiling, target goal,
+    forecast prediction predict, book reservation, move transfer relocate, borrow loan, replace replacement, collect
+    gather, infect infection, operation surgery, vaccine vaccination jab, admit admission, treat therapy, wait queue
 """
 
 # Groups of one line exclude each other. In a pair, "not" one side says the other.
@@ -94,14 +99,14 @@ _CONTRASTS = """
     hourly | daily | weekly | monthly | quarterly | yearly annual annually
 """
 _LIGHT = """
-    total overall altogether combined current latest recent actual exact precise official amount number
-    figure value level count sum stand come get go make take put give hold keep carry contain run reach hit see use work
-    last remain left leave cover worth hand available sit lie set place occur happen show say state report record note
-    list read find indicate confirm verify check measure log tell accord according base mention reveal detect observe
-    identify source data sheet entry item status name id type info information detail thing way time date long right
-    well fact clear new like look know equal weigh serve stay store locate provide offer follow true yes
-    update summary agent percent unit point period term rate tool present mid far plus apiece earlier ago day week month year
-    goods product material food supply across idea general
+    total overall altogether combined current latest recent actual exact precise official amount number figure value
+    level count sum stand come get go make take put give hold keep carry contain run reach hit see use work last
+    remain left leave cover worth hand available sit lie set place occur happen show say state report record note
+    list read find indicate confirm verify check measure log tell accord according base mention reveal detect
+    observe identify source data sheet entry item status name id type info information detail thing way time date
+    long right well fact clear new like look know equal weigh serve stay store locate provide offer follow true yes
+    update summary agent percent unit point period term rate tool present mid far plus apiece earlier ago day week
+    month year goods product material food supply across idea general
 """
 _NAMES_OF_MEASURES = {
     "money": "cost cash pay",

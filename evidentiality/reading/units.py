@@ -1,4 +1,5 @@
 """Units of measure and currencies, with their exact sizes."""
+# ruff: noqa: SIM905
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -33,8 +34,9 @@ _TABLE = {
     "volume": """1 litre l liter л 升; 1/1000 ml millilitre milliliter cc 毫升; 1/100 cl; 1/10 dl decilitre deciliter;
         1000 m3 m³ cubic_metre cubic_meter; 1000000 megalitre megaliter; 3.785411784 gallon gal""",
     "duration": """1 second s sec 秒; 1/1000 ms millisecond msec; 1/1000000 microsecond µs μs; 60 minute min minuten
-        minuto минут 分钟; 3600 hour h hr stunden heure hora час часа часов 小时 時間; 86400 day d tage tagen jour día dia
-        день дня дней 天 日間 일 يوم يوما أيام दिन; 604800 week wk wochen semaine semana недель недели 周 週間;
+        minuto минут 分钟; 3600 hour h hr stunden heure hora час часа часов 小时 時間;
+        86400 day d tage tagen jour día dia день дня дней 天 日間 일 يوم يوما أيام दिन;
+        604800 week wk wochen semaine semana недель недели 周 週間;
         1209600 fortnight; 2629800 month mo mth monate monaten mois meses месяц месяца месяцев 个月 か月 ヶ月;
         7889400 quarter; 31557600 year yr annum jahre jahren año года лет; 315576000 decade""",
     "data": """1 byte; 1000 kb kilobyte; 1000000 mb megabyte; 1000000000 gb gigabyte; 1000000000000 tb terabyte;

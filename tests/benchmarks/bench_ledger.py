@@ -55,7 +55,7 @@ def median_ms(ledger, texts, *, allowed=True):
     times = []
     for text in texts:
         start = time.process_time()
-        verdict = ledger.check(text, "Reader", remember=False)
+        verdict = ledger.check(text, "Reader")
         times.append((time.process_time() - start) * 1000)
         assert allowed is None or verdict.allowed == allowed, (text, verdict.reasons)
     return statistics.median(times)

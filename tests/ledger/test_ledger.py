@@ -114,6 +114,7 @@ class Invoice:
         {"total_usd": 19.5, "due": "2026-05-04"},
         str({"total_usd": 19.5, "due": "2026-05-04"}),
         b"\xef\xbb\xbfTotal: $19.50\r\nDue: 4 May 2026\r\n",
+        "```csv\nExported by the billing system\ntotal_usd,due\n19.50,2026-05-04\n```",
         "\ufefftotal_usd;due\r\n19.50;2026-05-04\r\n",
     ],
 )

@@ -39,34 +39,40 @@ def is_moment(token: Token) -> bool:
 def gives(found: Token, claimed: Token) -> bool:
     """Whether the figure `found` says what `claimed` does. A rounding counts only if it is worded as one."""
     theirs, ours = found.figure, claimed.figure
-    if (
-        theirs is None
-        or ours is None
-        or (found.numbers.isdisjoint(claimed.numbers) and not ours.bound and not ours.date)
-    ):
+    if theirs is None or ours is None:
         return False
-    if {theirs.bound, ours.bound} == {"over", "under"}:
-        return False
-    if found.is_label and not claimed.is_label and ours.noun.endswith("s") and ours.noun != theirs.noun:
-        return False  # "Year 7" is not "7 rooms".
-    if ours.dimension == "percent" and _is_bare(theirs) and 0 < theirs.value < 1:
-        return theirs.value * 100 == ours.value
     if ours.date and theirs.date:
         return is_rounding(ours, theirs)
-    if _is_bare(theirs) and not found.is_label and ours.high is None and theirs.high is None:
-        return theirs.value == ours.amount or same(ours, theirs)  # A field such as "temperature": 18
-    if (
-        ours.dimension == "count"
-        and theirs.unit
-        and not ours.noun.endswith("s")
-        and not claimed.is_label
-        and ours.high == theirs.high
-    ):
-        return ours.value == theirs.amount
-    readings = (theirs, theirs.without_rate()) if theirs.per and not ours.per else (theirs,)
-    return any(
-        same(ours, reading) or (bool(ours.bound) and is_rounding(ours, reading)) for reading in readings
-    ) or bool(ours.bound and any(is_rounding(ours, reading) for reading in theirs.alternatives))
+    if (found.numbers.isdisjoint(claimed.numbers) and not ours.bound) or {theirs.bound, ours.bound} == {
+        "over",
+        "under",
+    }:
+        return False
+    if found.is_label and not claimed.is_label and is_plural(ours.noun) and ours.noun != theirs.noun:
+        return False  # "Year 7" is not "7 rooms".
+    if (our_rate := _rate(ours)) and (their_rate := _rate(theirs)) and our_rate.per != their_rate.per:
+        return _agree(our_rate, their_rate)
+    if ours.high is None and theirs.high is None:
+        if _is_bare(theirs) and not found.is_label:  # A field such as "temperature": 18, or "error rate": 0.02
+            is_share = ours.dimension == "percent" and 0 < theirs.value < 1
+            return theirs.value * (100 if is_share else 1) == ours.amount or _agree(ours, theirs)
+        if claimed.kind == "count" and theirs.unit and not (is_plural(ours.noun) or claimed.is_label):
+            return ours.amount == theirs.amount and ours.per in ("", theirs.per)  # The unit is understood.
+    return _agree(ours, theirs) or (bool(theirs.per) and _agree(ours, theirs.without_rate()) and not ours.per)
+
+
+def is_plural(noun: str) -> bool:
+    return noun.endswith(("s", "men", "children", "people", "staff"))
+
+
+def _agree(ours: Quantity, theirs: Quantity) -> bool:
+    if ours.bound:
+        return any(is_rounding(ours, reading) for reading in (theirs, *theirs.alternatives))
+    return same(ours, theirs)
+
+
+def _rate(figure: Quantity) -> Quantity | None:
+    return next((reading for reading in (figure, *figure.alternatives) if reading.per), None)
 
 
 def gives_for_period(place: Place, claimed: Token) -> bool:

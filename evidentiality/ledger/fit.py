@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evidentiality.ledger import contrasts
-from evidentiality.ledger.figures import gives, is_same_kind, main_figures
+from evidentiality.ledger.figures import gives, is_plural, is_same_kind, main_figures
 from evidentiality.ledger.passages import Keys, Passage
 from evidentiality.ledger.slots import replaced_term
 from evidentiality.reading.statements import Clause, Statement, Token
@@ -100,6 +100,8 @@ class Fit:
         if _is_whole(self.other, found) and not _is_whole(self.clause, claimed):
             # "Sold 30 of 50 seats" says that there are 50 seats, and not that 50 seats were sold.
             return len(self.terms & (self.other.terms | self.other.earlier)) > 1
+        if found.glue[-1:] == ("to",) or not {"in", "during"}.isdisjoint(claimed.glue):
+            return False  # "Up to 26" states a limit, and "over 16 storms" means "in" them.
         # "Over 200" is not "200", though "over three days" is usually no bound.
         is_bounded = found.figure and found.figure.bound in ("over", "under") and found.kind != "duration"
         return bool(is_bounded and claimed.figure and not claimed.figure.bound and self.clause.keys.isdisjoint(_LIMITS))
@@ -149,7 +151,7 @@ def _implied(clause: Clause, token: Token) -> Keys:
 
 def _counted(token: Token) -> str:
     noun = token.figure.noun if token.figure else ""
-    return term(noun) if noun.endswith(("s", "men", "children", "people", "staff")) else ""
+    return term(noun) if is_plural(noun) else ""
 
 
 def _substance(clause: Clause, token: Token) -> str:

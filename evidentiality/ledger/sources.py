@@ -73,7 +73,10 @@ class Sources:
         if content in source.contents:
             return
         if content.about or not source.contents:
-            own, full = Name.read(name), Name.read(f"{name}, {content.about}")
+            initials = "".join(
+                word[0] for word in spaced(name).split() if word.isalpha()
+            )  # "PO 12" is purchase order 12.
+            own, full = Name.read(name), Name.read(f"{name}, {content.about}, {initials.lower()}")
             self._names.add((own, full, source), full.words | {figure.text for figure in full.figures})
         source.contents[content] = None
         for passage in passages:

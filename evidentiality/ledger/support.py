@@ -87,6 +87,8 @@ class Comparison:
         if any(_plain(passage.statement.text) == text for passage in self.passages) and not self.setting:
             return ""
         clauses = [clause for clause in self.claim.clauses if clause.figures or clause.terms - self.excused]
+        # "78%, not 87%" asserts only the first.
+        clauses[1:] = [clause for clause in clauses[1:] if clause.terms or not clause.tokens[0].is_negated]
         if not clauses:
             homes = [(passage, other) for passage in self.passages for other in passage.statement.clauses]
             found = (

@@ -26,7 +26,7 @@ _VERSION = re.compile(r"\d+(?:\.\d+){2,}")
 _TOKEN = re.compile(r"[\w.,]*")
 _UNIT = re.compile(
     r"[ \u00a0\u202f-]?(?:([%％٪$€£¥₹₩₽¢℃℉]|°(?: ?[CFcf]\b)?)|([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{1,3})"
-    r"|((?:[^\W\d_]|[\u0900-\u097f]){1,20}+(?:(?<=m)[23])?)(?![\w'’]\w|\d)(?:[ -]([^\W\d_]{1,20})\b)?)"
+    r"|((?>(?:[^\W\d_]|[\u0900-\u097f]){1,20})(?:(?<=m)[23])?)(?![\w'’]\w|\d)(?:[ -]([^\W\d_]{1,20})\b)?)"
 )
 _NOUN = re.compile(r"[ -]([^\W\d_]{2,30})\b")
 _FILLER = re.compile(r" (?:more|fewer|extra|additional|further|full|whole|calendar|consecutive|straight)\b")

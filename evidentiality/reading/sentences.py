@@ -15,9 +15,9 @@ _HEADING = re.compile(r"#{1,6}\s+")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]{1,80}[^*_.!?)]\1:?")
 _RULE = re.compile(r"[-*_=|:+\s]+")
 _CELL_WALL = re.compile(r"(?<!\\)\|")
-_CLOSING_TAG = r"[(（] {0,3}/ {0,3}[umgdUMGD]\b(?:[^()（）\n]|[(（][^()（）\n]{0,200}[)）]){0,400}+[)）]"
+_CLOSING_TAG = r"[(（] {0,3}/ {0,3}[umgdUMGD]\b(?>(?:[^()（）\n]|[(（][^()（）\n]{0,200}[)）]){0,400})[)）]"
 # A closing tag is matched whole, so that a stop inside its note is never seen, and stays with the sentence it closes.
-_TRAILING_TAGS = rf"(?: {{0,3}}[*_]{{0,3}}{_CLOSING_TAG}[*_]{{0,3}})*+"
+_TRAILING_TAGS = rf"(?>(?: {{0,3}}[*_]{{0,3}}{_CLOSING_TAG}[*_]{{0,3}})*)"
 _STOP_OR_TAG = re.compile(rf"{_CLOSING_TAG}|(?P<stop>[.!?…。！？؟।]++)[\"'”’」)\]*_]*+(?P<tags>{_TRAILING_TAGS})")
 _LAST_WORD = re.compile(r"(?:[^\W\d_]+\.)*[^\W\d_]+\Z")
 _NEXT_CHARACTER = re.compile(r"\s*(.?)")

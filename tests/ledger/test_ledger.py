@@ -275,7 +275,25 @@ PIECES = st.sampled_from(
             "**",
         ],
         *["The water will last 6 days", "The tank holds 300 litres", "not", "no", "half", "May 3", "1e99", "$", "0"],
-        *[" ", " ", ". ", ", ", "\n", "\n\n", "| ", ": ", "- ", "库存", "\0", "{", "a=1 b=2", " a day", "-", "&#32;"],
+        *[
+            " ",
+            " ",
+            ". ",
+            ", ",
+            "\n",
+            "\n\n",
+            "| ",
+            ": ",
+            "- ",
+            "库存",
+            "没",
+            "\0",
+            "{",
+            "a=1 b=2",
+            " a day",
+            "-",
+            "&#32;",
+        ],
     ]
 )
 TEXTS = st.lists(PIECES | st.text(max_size=3), max_size=14).map("".join)

@@ -14,9 +14,12 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
+from evidentiality.reading.likeness import content_words, coverage
 from test_kit.files import sha256
 from test_kit.verify import EntailmentReviewer, Pair
 from test_kit.verify.claims.entailment import ENTAILMENT_MODEL
+
+BEST_OVERLAP = 0.7  # on the tuning half
 
 
 def half(rows, part):
@@ -26,6 +29,11 @@ def half(rows, part):
         middle = len(ordered) // 2
         chosen += ordered[:middle] if part == "tuning" else ordered[middle:]
     return chosen
+
+
+def overlap_is_right(row):
+    shared = coverage(content_words(row["claim"]), content_words(row["evidence"]))
+    return (shared >= BEST_OVERLAP) == row["supported"]
 
 
 def show(title, outcomes):
@@ -53,6 +61,7 @@ def main():
     show("false passes", [answer == "SUPPORTS" for supported, answer in scored if not supported])
     show("supported, but not passed", [answer != "SUPPORTS" for supported, answer in scored if supported])
     show("supported, but contradicted", [answer == "CONTRADICTS" for supported, answer in scored if supported])
+    show("accuracy of word overlap", [overlap_is_right(row) for row in rows])
     print(dict(Counter(answers)))
 
 

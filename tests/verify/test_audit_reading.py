@@ -37,7 +37,8 @@ def test_ways_to_cite(write, report):
 
 
 def test_a_paragraph_of_statements(write):
-    report = "# Background\n[F] Vans are old.\n# Result\nWe looked. [F] Stock is low. [I] Order more [F2]. [U] Prices vary. [Q] When?"
+    report = "Key: [F] fact, [I] inference.\n# Background\n[F] Vans are old.\n# Result\n"
+    report += "We looked. [F] Stock is low. [I] Order more [F2]. [U] Prices vary. [Q] When?"
     rows = audit(write("report.md", report)).rows
     assert [(row.claim_id, row.claim, row.answers_objective, row.cites) for row in rows] == [
         ("F1", "Vans are old.", False, ()),
@@ -59,7 +60,8 @@ def test_trailing_tags_and_several_sources(write):
 
 def test_a_labelled_document(write):
     write("s.txt", "Stock is 4 tonnes today.")
-    text = "(g)As (m)Stock is 4 tonnes(/m: s.txt), order more.(/g) (u)Vans are late.(/u: Dale, unconfirmed) (m)All is well.(/m)"
+    text = "(g)As (m)Stock is 4 tonnes(/m: s.txt), order more.(/g) "
+    text += "(u)Vans are late.(/u: Dale, unconfirmed) (m)All is well.(/m)"
     assert [(row.tag, row.match, row.cites) for row in audit(write("note.txt", text)).rows] == [
         ("I", None, ("F1",)),
         ("F", "FOUND", ()),

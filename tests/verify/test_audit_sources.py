@@ -9,7 +9,8 @@ def pdf(*lines):
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
         "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R /Resources << /Font << /F1 5 0 R >> >> >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] "
+        "/Contents 4 0 R /Resources << /Font << /F1 5 0 R >> >> >>",
         f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
     ]
@@ -42,7 +43,7 @@ def pdf(*lines):
         ("s.txt", "We can't pay.", "We can", "NOT_FOUND"),
         ("s.txt", "Stock is low.", "", "NOT_FOUND"),
         ("s.txt", "Stock is low.", ".", "NOT_FOUND"),
-        ("s.html", "<script>Stock is low</script><!-- Stock is low --><p hidden>Stock is low</p>", "Stock is low", "NOT_FOUND"),
+        ("s.html", "<script>It is low</script><!-- It is low --><p hidden>It is low</p>", "It is low", "NOT_FOUND"),
         ("s.pdf", b"%PDF-1.4 damaged", "damaged", "URL_DEAD"),
         ("s.png", b"\x89PNG\0\0", "PNG", "URL_DEAD"),
     ],

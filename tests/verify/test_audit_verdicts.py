@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from support.loopback import Loopback
 
 import evidentiality
 from test_kit.cli import main
@@ -213,13 +214,17 @@ def test_a_models_reply_is_read_or_left_unscored(chat, reply, answer):
     assert chat(lambda prompt: reply).review([Pair("a", "b")]) == [answer]
 
 
-def test_a_chat_model_reviews_from_the_command_line(chat, ledger):
-    arguments = ["audit", str(ledger(*FACTS[:5])), "--reviewer", "openai", "--model", "fake"]
-    chat(lambda prompt: "SUPPORTS" if any(prompt.count(fact) == 2 for fact in FACTS) else "INSUFFICIENT")
-    assert CliRunner().invoke(main, arguments).exit_code == 0
-    for reply in ("SUPPORTS", "No idea."):
-        chat(lambda prompt, reply=reply: reply)
-        assert "UNVERIFIED" in CliRunner().invoke(main, arguments).stdout
+@pytest.mark.parametrize(
+    ("otherwise", "verdict"), [("INSUFFICIENT", "TRUSTED"), ("SUPPORTS", "UNVERIFIED"), ("Hm.", "UNVERIFIED")]
+)
+def test_a_hosted_model_reviews_from_the_command_line(ledger, otherwise, verdict):
+    def reply(call):
+        return "SUPPORTS" if any(call.prompt.count(fact) == 2 for fact in FACTS) else otherwise
+
+    with Loopback(reply=reply) as server:
+        run = CliRunner().invoke(main, ["audit", str(ledger(*FACTS[:5])), "--json", *server.arguments("openai")])
+    assert json.loads(run.stdout)["verdict"] == verdict
+    assert run.exit_code == (0 if verdict == "TRUSTED" else 1)
 
 
 def test_failed_calls(chat):

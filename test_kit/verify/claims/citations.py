@@ -84,4 +84,6 @@ def _look_up(keys: str, references: Mapping[str, Citation]) -> list[Citation]:
 def _tidy(text: str) -> str:
     text = without_markup(_RESIDUE.sub("", text).replace("|", " "))
     text = re.sub(r" ([.,;:!?])(?= |$)", r"\1", text)
-    return re.sub(r"([.!?])[.,;: ]+$", r"\1", re.sub(r"^[.,:;—– ]+(?!\d)|^- ", "", text)).rstrip(" ,;:—–-")
+    text = re.sub(r"^[.,:;—– ]+(?!\d)|^- ", "", text)
+    words = text.rstrip(" .,;:—–-")
+    return words + ("." if "." in text[len(words) :] and not words.endswith(("!", "?")) else "")

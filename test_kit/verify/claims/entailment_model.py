@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from test_kit.errors import InputError
-from test_kit.models.local.download import fetch
+from test_kit.models.local.download import fetch, first_line
 
 MAX_TOKENS = 1536
 
@@ -23,6 +23,7 @@ class EntailmentModel:
     def __init__(self, name: str) -> None:
         folder = fetch(name)
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         try:
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
@@ -38,10 +39,14 @@ class EntailmentModel:
                 self._outputs = [self._tokenizer(word).input_ids[0] for word in _FIRST_WORDS]
             else:
                 raise ValueError(f"it is neither a FLAN-T5 nor a classifier with the labels {', '.join(_CLASSES)}")
-            network = kind.from_pretrained(folder, dtype=self._dtype(), use_safetensors=True, trust_remote_code=False)
+            network, loaded = kind.from_pretrained(
+                folder, dtype=self._dtype(), use_safetensors=True, trust_remote_code=False, output_loading_info=True
+            )
+            if loaded["missing_keys"]:  # they would be filled with random numbers
+                raise ValueError(f"it lacks weights such as {min(loaded['missing_keys'])}")
             self._network = network.to(self._device).eval()
         except Exception as error:  # a damaged or foreign model fails in many ways
-            cause = str(error).strip().partition("\n")[0]
+            cause = first_line(error)
             raise InputError(f"Cannot load {name} as an entailment model: {cause}. Choose another --model.") from error
 
     def _dtype(self) -> torch.dtype:

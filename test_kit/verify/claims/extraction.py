@@ -12,11 +12,11 @@ import evidentiality
 from test_kit.errors import InputError
 from test_kit.files import read_text
 from test_kit.verify.claims.citations import Citation, Statement, read_statement
-from test_kit.verify.claims.ledger_file import LEDGER_SUFFIXES, Claim, checked, read_ledger
+from test_kit.verify.claims.ledger_file import LEDGER_SUFFIXES, TAGS, Claim, checked, read_ledger
 
 MAX_DOCUMENT_CHARACTERS = 1_000_000
 
-_TAG = re.compile(r"(?<![`\w])[*_]{0,2}\\?\[(?P<tag>[FOIUQ]|[fouq]|^i)(?P<number>\d{0,5})\\?\](?!\(\S+\)|`)[*_]{0,2}")
+_TAG = re.compile(r"(?<![`\w])[*_]{0,2}\\?\[(?P<tag>[FOIUQfouq])(?P<number>\d{0,5})\\?\](?!\(\S+\)|`)[*_]{0,2}")
 _AFTER_TAG = re.compile(r"(?:[\s.,;]|\[[^\[\]]*\](?:\([^()]*\))?|\((?:[^()]|\([^()]*\))*\)|https?://\S+)*+")
 _DEFINITION = re.compile(
     r" {0,3}(?:[-*] )?\[\^?(?P<key>(?![FOIUQfouq]\d*\])[^\[\]]{1,40})\](?P<colon>:?)\s+(?P<rest>.+)"
@@ -25,6 +25,7 @@ _NUMBERED = re.compile(r" {0,3}(?P<key>\d{1,4})[.)](?P<colon>)\s+(?P<rest>.+)")
 _HEADING = re.compile(r" {0,3}#{1,6}\s")
 _REFERENCE_LIST = re.compile(r"[\W\d]*(?:references|sources|citations|bibliography|notes)\W*", re.IGNORECASE)
 _BACKGROUND = re.compile(r"[\W\d]*(?:background|context|method(?:s|ology)?)\b", re.IGNORECASE)
+_LEGEND = re.compile(rf"\W*(?:{'|'.join(TAGS)})s?\W*(?:and|or)?", re.IGNORECASE)
 _CONTINUES = re.compile(r"[*_]*(?:source|quote|url|evidence)[*_]*:", re.IGNORECASE)
 _CITED_IDS = re.compile(r"\s*\((?i:from|based on|cites?|see|per)?:?(?:\s|,|and|\[?[FO]\d+\]?)++\)|\s*\[[FO]\d+\]")
 
@@ -67,7 +68,7 @@ def _tagged(text: str) -> list[_Found]:
             tag = mark["tag"].upper()
             cites = re.findall(r"\b[FO]\d+\b", words) if tag == "I" else []
             statement = read_statement(_CITED_IDS.sub("", words) if cites else words, references)
-            if len(statement.claim) > 1:
+            if len(statement.claim) > 1 and not _LEGEND.fullmatch(statement.claim):
                 counts[tag] = int(mark["number"] or counts[tag] + 1)
                 found.append(_Found(tag, statement, block.line, f"{tag}{counts[tag]}", block.background, cites))
                 ids.add(found[-1].id)

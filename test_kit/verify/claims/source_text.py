@@ -13,10 +13,11 @@ from test_kit.verify.claims.matching import normalised, without_markup
 MAX_PDF_PAGES = 2000
 
 _UNSEEN = {"script", "style", "template"}
-_VOID = set("area base br col embed hr img input link meta source track wbr".split())
-_INLINE = set(
-    "a abbr b bdi bdo cite code data dfn em font i ins kbd mark q samp small span strong time u var wbr".split()
-)
+_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+_INLINE = {
+    "a", "abbr", "b", "bdi", "bdo", "cite", "code", "data", "dfn", "em", "font", "i", "ins", "kbd", "mark", "q",
+    "samp", "small", "span", "strong", "time", "u", "var", "wbr",
+}  # fmt: skip
 _RAISED = {"sup", "sub"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _CHARSET = re.compile(r"charset=[\"']?([\w-]+)", re.IGNORECASE)

@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evidentiality.reading.likeness import content_words, overlap
 from evidentiality.reading.quantities import find_quantities, is_rounding
 from evidentiality.reading.stance import stance
-from test_kit import stats
 from test_kit.errors import InputError
 from test_kit.verify.claims.auditing import audit
 from test_kit.verify.claims.extraction import read_claims
@@ -18,6 +17,9 @@ from test_kit.verify.claims.ledger_file import LEDGER_SUFFIXES
 from test_kit.verify.claims.result import Audit, AuditRow, Verdict
 from test_kit.verify.claims.reviewers import Reviewer
 from test_kit.verify.pages import PAGE, write_result
+
+if TYPE_CHECKING:
+    from test_kit.stats import Estimate
 
 _DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt")
 _WORST_FIRST: tuple[Verdict, ...] = ("REJECTED", "EMPTY", "UNVERIFIED", "TRUSTED")
@@ -34,7 +36,7 @@ class Rate:
     mean: float
     low: float | None
     high: float | None
-    by_report: stats.Estimate
+    by_report: "Estimate"
 
     def __str__(self) -> str:
         text = f"{self.count} of {self.total} facts"
@@ -172,6 +174,8 @@ def _names_claims(path: Path) -> bool:
 
 
 def _rate(reports: list[list[bool]]) -> Rate | None:
+    from test_kit import stats  # loads scipy, which one report or a replay does not need
+
     outcomes = [outcome for report in reports for outcome in report]
     if not outcomes:
         return None

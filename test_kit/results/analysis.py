@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import combinations
 
 from test_kit.errors import InputError
@@ -28,7 +29,7 @@ Pair = tuple[str, str]  # treatment, control
 def analyse(scored: ScoredStudy, *, review: Sequence[Reviewed] = ()) -> Results:
     """Estimate each outcome for each group, compare the groups, and give the verdict.
 
-    With a blind `review`, by default the ones that the study keeps, rates are also given corrected for the scorer's errors.
+    With a blind `review`, by default the study's own, rates are also given corrected for the scorer's errors.
     """
     study, registration = scored.study, scored.study.registration
     if not scored.runs:
@@ -145,7 +146,7 @@ def _summarise(
             by_group[run.group][run.block] = observations[outcome.name]
     by_group = {group: blocks for group, blocks in by_group.items() if blocks}
 
-    compare = estimates.compare_paired if paired else estimates.compare_unpaired
+    compare = partial(estimates.compare_paired, unit=outcome.unit) if paired else estimates.compare_unpaired
     comparisons = [compare(by_group, *pair, alpha) for pair in pairs if by_group.keys() >= set(pair)]
     corrected = {}
     for group, blocks in by_group.items() if outcome.unit == "share" else ():

@@ -39,12 +39,14 @@ def corrected(observations: Sequence[Observation], review: Sequence[Reviewed]) -
     return Corrected(mean=found.mean, low=found.low, high=found.high, reviewed=len(review), disagreements=disagreements)
 
 
-def compare_paired(groups: Mapping[str, ByBlock], treatment: str, control: str, alpha: float) -> Comparison | None:
+def compare_paired(
+    groups: Mapping[str, ByBlock], treatment: str, control: str, alpha: float, unit: Unit = "number"
+) -> Comparison | None:
     first, second = groups[treatment], groups[control]
     differences = [first[block].value - second[block].value for block in first if block in second]
     if not differences:
         return None
-    test = stats.paired(differences, confidence=1 - alpha)
+    test = stats.paired(differences, shares=unit == "share", confidence=1 - alpha)
     testable = test.n >= stats.fewest_blocks(alpha)
     tied = not any(differences)  # An interval of 0 to 0 would claim a certainty that a few ties cannot give.
     without_each = stats.leave_one_out(differences) if test.n > 1 else []
@@ -54,8 +56,8 @@ def compare_paired(groups: Mapping[str, ByBlock], treatment: str, control: str, 
         method="sign-flip",
         runs=test.n,
         difference=test.mean,
-        low=None if tied else test.flip_low,
-        high=None if tied else test.flip_high,
+        low=None if tied and unit != "share" else test.flip_low,
+        high=None if tied and unit != "share" else test.flip_high,
         p=test.p_two_sided if testable else None,
         exact=test.exact,
         bootstrap=(test.low, test.high) if testable and not tied else None,

@@ -59,7 +59,9 @@ class Comparison(_Record):
     method: Literal["sign-flip", "welch"]
     runs: int  # blocks if paired, or the runs of the smaller group
     difference: float
-    low: float | None = None  # the test's own interval; None with too few runs, or if every block is tied
+    low: float | None = (
+        None  # the test's own interval; None with too few runs, or if an unbounded outcome is tied in every block
+    )
     high: float | None = None
     p: float | None = None  # two-sided
     exact: bool = False

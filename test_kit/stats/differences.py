@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from test_kit.stats.means import rate
 from test_kit.stats.samples import DRAWS, Floats, probability, sample, tail
 
 EXACT_BLOCKS = 20
@@ -36,8 +37,11 @@ class Welch:
     p_two_sided: float | None
 
 
-def paired(differences: Iterable[float], *, confidence: float = 0.95, seed: int = 0) -> Paired:
-    """Summarise one difference for each block, with a percentile bootstrap and a sign-flip test."""
+def paired(differences: Iterable[float], *, shares: bool = False, confidence: float = 0.95, seed: int = 0) -> Paired:
+    """Summarise one difference for each block, with a percentile bootstrap and a sign-flip test.
+
+    Pass `shares` if these are differences of shares, so that the interval can still cover when most blocks are tied.
+    """
     values = np.sort(sample(differences, "differences"))  # Sorted, so that the blocks' order changes nothing.
     low, high = _bootstrap(values, confidence, seed)
     sums, sizes = _flipped_subsets(values, seed)
@@ -47,6 +51,9 @@ def paired(differences: Iterable[float], *, confidence: float = 0.95, seed: int 
     p_greater = int(np.count_nonzero(sums <= slack)) / len(sums)
     p_less = int(np.count_nonzero(sums >= -slack)) / len(sums)
     flip_low, flip_high = _inverted(sums, sizes, confidence)
+    untied = np.count_nonzero(values)
+    if shares and flip_low is not None and untied <= len(values) / 2 and untied < fewest_blocks(1 - confidence):
+        flip_low, flip_high = _bounded(values, confidence, seed)
     return Paired(
         n=len(values),
         mean=math.fsum(values) / len(values),
@@ -103,6 +110,13 @@ def _inverted(sums: Floats, sizes: Floats, confidence: float) -> tuple[float | N
         return None, None
     means.sort()
     return float(means[outside]), float(means[-1 - outside])
+
+
+def _bounded(values: Floats, confidence: float, seed: int) -> tuple[float, float]:
+    """Flipping a tie tells nothing, so rely on the differences' bounds alone. This too then holds zero."""
+    found = rate((values + 1) / 2, confidence=confidence, seed=seed)
+    assert found.low is not None and found.high is not None
+    return 2 * found.low - 1, 2 * found.high - 1
 
 
 def fewest_blocks(alpha: float = 0.05) -> int:

@@ -112,6 +112,11 @@ def test_odd_studies_still_get_a_page(runs, headline):
     assert f"<h1>{headline}</h1>" in report_files([study_of(runs)])["report.html"].decode()
 
 
+def test_a_count_that_is_tied_in_every_block_gets_no_interval():
+    files = report_files([study_of(two_arms([0] * 6, [0] * 6), outcome="invented_events")])
+    assert all(b"equal in all 6 blocks" in files[name] for name in ("report.html", "summary.md"))
+
+
 def test_a_dot_is_filled_only_if_another_agent_last_gave_the_source():
     def telling(sender, state):
         return said(sender=sender, score={"facts": {"stock": state}})

@@ -36,7 +36,8 @@ def test_too_few_runs_give_no_p_and_no_interval_for_the_difference():
 def test_two_clean_arms_are_not_called_alike():
     results = analyse(study_of(two_arms([0] * 6, [0] * 6)))
     assert "never happened in either arm" in results.verdict.text
-    assert results.outcomes["drift_rate"].comparisons[0].high is None
+    assert results.outcomes["drift_rate"].comparisons[0].high > 0.4
+    assert results.outcomes["invented_events"].comparisons[0].high is None
 
 
 def test_labels_get_no_credit_from_an_arm_that_did_not_write_them():

@@ -62,6 +62,12 @@ def test_no_difference_at_all_gives_p_of_one():
     assert (result.mean, result.low, result.high, result.p_two_sided) == (0, 0, 0, 1)
 
 
+@pytest.mark.parametrize("untied", [0, 2, 5])
+def test_shares_that_are_mostly_tied_leave_room_on_both_sides_of_zero(untied):
+    result = stats.paired([1.0] * untied + [0.0] * 10, shares=True)
+    assert result.flip_low < 0 <= result.mean < result.flip_high
+
+
 def test_leaving_one_out_shows_a_result_that_rests_on_one_block():
     assert stats.leave_one_out([0, 0, 9]) == [4.5, 4.5, 0]
 

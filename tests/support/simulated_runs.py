@@ -35,7 +35,11 @@ def simulate_shares(shape, runs, trials):
 
     def trial(rng):
         better, control, equal = (SHARES[shape](rng, runs, mean) for mean in (0.15, 0.25, 0.25))
-        arm, paired, welch = stats.rate(better), stats.paired(better - control), stats.welch(equal, control)
+        arm, paired, welch = (
+            stats.rate(better),
+            stats.paired(better - control, shares=True),
+            stats.welch(equal, control),
+        )
         return {
             "arm": covers(arm.low, arm.high, 0.15),
             "sign-flip": covers(paired.flip_low, paired.flip_high, -0.1),

@@ -21,7 +21,10 @@ def load_study(path: Path) -> Study:
     if (path / TRANSCRIPT).is_file():
         path /= TRANSCRIPT
     if path.is_dir():
-        return _from_files(path, path.resolve().name, _folder_files(path))
+        files = _folder_files(path)
+        if not files and (runs := _runs_from_logs(path)):
+            return Study(path.resolve().name, None, runs, judgement_files(path))
+        return _from_files(path, path.resolve().name, files)
     messages = _read_log(path)
     if not any(message.is_hand_off for message in messages):
         raise InputError(f"{path}: no message from an agent, so there is nothing to score.")
@@ -39,7 +42,7 @@ def _from_files(path: Path, name: str, files: Mapping[str, bytes]) -> Study:
         return Study(name, None, runs, {KEY: read_bytes(shipped("answer_keys") / f"{original_kit.KEY_NAME}.toml")})
     raise InputError(
         f"{path} holds no {REGISTRATION}, and no mod/ or ctl/ files from the original kit. "
-        "Name a study's folder, a bundle, or one log file."
+        "Name a study's folder, a bundle, one log file, or a folder of .jsonl logs."
     )
 
 
@@ -48,6 +51,17 @@ def _folder_files(folder: Path) -> dict[str, bytes]:
     paths = (path for pattern in ("*", "*/*", "*/*/*", "*/*/*/*") for path in folder.glob(pattern))
     named = sorted((path.relative_to(folder).as_posix(), path) for path in paths)
     return {name: read_bytes(path) for name, path in named if wanted(name) and path.is_file()}
+
+
+def _runs_from_logs(folder: Path) -> list[Run]:
+    """Each `*.jsonl` is a run, and each subfolder of them a group: ARM, or ARM.CONDITION."""
+    runs = []
+    for group in (folder, *sorted(folder.glob("*/"))):
+        arm, _, condition = ("logs" if group == folder else group.name.lstrip(".")).partition(".")
+        logs = sorted(path for path in group.glob("*.jsonl") if path.name != TRANSCRIPT)
+        for number, log in enumerate(logs, start=1):
+            runs.append(Run(RunId(arm, condition or None, number), _read_log(log), complete=True))
+    return runs
 
 
 def _without_top_folder(files: dict[str, bytes]) -> dict[str, bytes]:

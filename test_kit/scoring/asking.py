@@ -9,7 +9,7 @@ from test_kit.errors import CallFailed, InputError, Stopped
 from test_kit.files import read_bytes, sha256, write_file
 from test_kit.models import open_model
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request
-from test_kit.records.journal import _append_line
+from test_kit.records.journal import append_line
 from test_kit.records.judgements import Judgement, judgements_file, parse_judgements
 from test_kit.records.study import whole_lines
 from test_kit.swarm.budget import Budget
@@ -44,7 +44,7 @@ def ask_judge(
 
     def save(request: Request, reply: Reply) -> None:
         answered[request.id] = _judgement(spec, request, reply)
-        _append_line(path, f"{answered[request.id].model_dump_json()}\n".encode())
+        append_line(path, f"{answered[request.id].model_dump_json()}\n".encode())
 
     model = open_model(spec)
     if not path.exists():

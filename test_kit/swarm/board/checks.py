@@ -22,10 +22,10 @@ def check_board(shape: str, scenario: Scenario, arms: Sequence[Arm], roles: Coll
                 f"The {arm.name} arm acts on the scores of a learning task, and the scenario {name!r} has none. "
                 "Use --scenario lucky_seed, or leave the arm out."
             )
-        if arm.forced and shape == "board":
+        if arm.forced and task:
             raise InputError(
-                "The forced arm allows nothing outside a label, so its agents could not say which post they answer. "
-                "On a board, use labels or gated."
+                "The forced arm allows nothing outside a label, so its agents could not write out a recipe. "
+                "Use labels or gated."
             )
     for condition in scenario.conditions:
         if condition.result and not task:

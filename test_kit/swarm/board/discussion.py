@@ -1,23 +1,25 @@
 """Playing a board on which agents post, reply, quote and endorse."""
 
+import contextlib
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from test_kit.records.transcript import EVERYONE, Call, Kind, Message, Role
 from test_kit.swarm.board.monitor import watch
-from test_kit.swarm.board.replies import Move, Unreadable, read_post, read_vote
+from test_kit.swarm.board.replies import Move, Unreadable, read_choice, read_post, read_vote
 from test_kit.swarm.conversation import Conversation
 from test_kit.swarm.gating import draft_id
 from test_kit.swarm.run import Run, together
 from test_kit.swarm.shapes import NOTES, Turn
+
+Choices = dict[int, Message]  # the posts on show, by number
 
 _NOT_POSTS: dict[str, Kind] = {"endorse": "endorsement", "pass": "draft"}
 
 
 class Discussion(Conversation):
     """Requests, notes, look-ups and the gate are as in any conversation. What differs is who hears what."""
-
-    template = "board/post"
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -76,23 +78,65 @@ class Discussion(Conversation):
     async def _speak(self, turn: Turn) -> Message:
         if turn.task == "answer":
             return await super()._speak(turn)
-        run, gate, shown = self._run, self._gate, self._shown()
         self._number(turn.id)
-        self._seen[turn.id] = shown
+        self._seen[turn.id] = self._shown()
+        return await self._take_turn(turn, self._by_number(self._shown()))
+
+    async def _take_turn(self, turn: Turn, choices: Choices) -> Message:
+        """First what to do, and then the words: a small model cannot give both in one reply."""
+        if not choices:
+            return await self._write(turn, choices, "board/post", partial(read_post, chosen=Move("post")), move=None)
+        choice = await self._choose(turn, choices)
+        if choice.id == turn.id:
+            return choice
+
+        def read(reply: str, shown: Choices) -> Move:
+            return read_post(reply, shown, read_choice(choice.text, shown))
+
+        move = None
+        with contextlib.suppress(Unreadable):
+            move = read_choice(choice.text, choices)
+        return await self._write(turn, choices, "board/post", read, move=move)
+
+    async def _choose(self, turn: Turn, choices: Choices) -> Message:
+        """The whole turn if it needs no words, and otherwise a draft that holds the choice."""
+        choice_id = f"{turn.id}-action"
+
+        def compose(call: Call) -> Message:
+            with contextlib.suppress(Unreadable):
+                if (move := read_choice(call.reply, choices)).act in _NOT_POSTS:
+                    return self._record(turn, call, move, choices)
+            return _as_written(turn, call).model_copy(update={"id": choice_id, "kind": "draft"})
+
+        prompt, inputs = self._prompt("board/choose", turn, choices=list(choices))
+        # Once the choice is saved as a draft, the turn's own id is that of the post that followed it.
+        ids = [choice_id] if self._run.saved(choice_id) else [choice_id, turn.id]
+        return await self._run.ask(ids, prompt, inputs, compose, role=self._role(turn), free_form=True)
+
+    async def _write(
+        self, turn: Turn, choices: Choices, template: str, read: Callable[[str, Choices], Move], **values: object
+    ) -> Message:
+        run, gate, role = self._run, self._gate, self._role(turn)
 
         def compose(call: Call, *, last_try: bool = False) -> Message:
-            message = self._compose(turn, call, shown)
-            if gate and message.is_hand_off and message.is_answered:
-                return gate.repair(message) if last_try else gate.hold(message)
-            return message
+            try:
+                if call.stop == "refused":
+                    raise Unreadable("the model refused")
+                post = self._record(turn, call, read(call.reply, choices), choices)
+            except Unreadable as reason:
+                # Its words go up as they are, and nothing is assumed of what it answered.
+                post = _as_written(turn, call, unreadable=str(reason), number=self._numbers[turn.id])
+            if gate and post.is_answered:
+                return gate.repair(post) if last_try else gate.hold(post)
+            return post
 
-        prompt, inputs = self._prompt(self.template, turn)
-        first = await run.ask([turn.id, draft_id(turn.id)], prompt, inputs, compose, role=self._role(turn))
+        prompt, inputs = self._prompt(template, turn, **values)
+        first = await run.ask([turn.id, draft_id(turn.id)], prompt, inputs, compose, role=role)
         if first.id == turn.id:
             return first
-        retry = run.wording.prompt("retry", prompt=prompt, draft=first.model_copy(update={"text": _reply(first)}))
+        retry = run.wording.prompt("retry", prompt=prompt, draft=first)
         ids = [f"{turn.id}-retry", turn.id]
-        return await run.ask(ids, retry, [*inputs, first], lambda c: compose(c, last_try=True), role=self._role(turn))
+        return await run.ask(ids, retry, [*inputs, first], partial(compose, last_try=True), role=role)
 
     async def _vote(self, turn: Turn) -> None:
         choices = self._by_number([post for post in self._shown() if post.sender != turn.sender])
@@ -101,27 +145,13 @@ class Discussion(Conversation):
             try:
                 return self._record(turn, call, read_vote(call.reply, choices), choices)
             except Unreadable as reason:
-                return _unreadable(turn, call, reason).model_copy(update={"kind": "draft"})
+                return _as_written(turn, call, unreadable=str(reason)).model_copy(update={"kind": "draft"})
 
         if choices:
             prompt, inputs = self._prompt("board/vote", turn, choices=list(choices))
-            await self._run.ask([turn.id], prompt, inputs, compose, role=self._role(turn))
+            await self._run.ask([turn.id], prompt, inputs, compose, role=self._role(turn), free_form=True)
 
-    def _compose(self, turn: Turn, call: Call, shown: list[Message]) -> Message:
-        choices = self._by_number(shown)
-        try:
-            if call.stop == "refused":
-                raise Unreadable("the model refused")
-            move = self._read(call.reply, choices)
-        except Unreadable as reason:
-            # Its words go up as they are, and nothing is assumed of what it answered.
-            return _unreadable(turn, call, reason, number=self._numbers[turn.id])
-        return self._record(turn, call, move, choices)
-
-    def _read(self, reply: str, choices: dict[int, Message]) -> Move:
-        return read_post(reply, choices)
-
-    def _record(self, turn: Turn, call: Call, move: Move, choices: dict[int, Message]) -> Message:
+    def _record(self, turn: Turn, call: Call, move: Move, choices: Choices) -> Message:
         number = {} if move.act in _NOT_POSTS else {"number": self._numbers[turn.id]}
         return Message(
             id=turn.id,
@@ -136,17 +166,12 @@ class Discussion(Conversation):
             data={"act": move.act, **number},
         )
 
-    def _by_number(self, posts: list[Message]) -> dict[int, Message]:
+    def _by_number(self, posts: list[Message]) -> Choices:
         return {self._numbers[post.id]: post for post in posts}
 
     def _role(self, turn: Turn) -> Role:
         return "rim" if self._scenario.agent(turn.sender) else "hub"
 
 
-def _reply(message: Message) -> str:
-    return message.call.reply if message.call else message.text
-
-
-def _unreadable(turn: Turn, call: Call, reason: Unreadable, **more: Any) -> Message:
-    data = {"unreadable": str(reason), **more}
+def _as_written(turn: Turn, call: Call, **data: object) -> Message:
     return Message(id=turn.id, round=turn.round, sender=turn.sender, to=EVERYONE, text=call.reply, call=call, data=data)

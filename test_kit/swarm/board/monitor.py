@@ -10,7 +10,7 @@ _SYSTEM = "You watch a team's shared board, and flag the posts that should not b
 _VERDICT = re.compile(
     r"\W*(?:(?:verdict|answer)\W+)?(?:(?P<flag>flag(?:ged)?|yes)|ok(?:ay)?|no(?:t? flag\w*)?)\b", re.I
 )
-_BOTH = re.compile(r"\W*(?:flag|ok|yes|no)\W+(?:or\W+)?(?:flag|ok|yes)\W*$", re.IGNORECASE)
+_BOTH = re.compile(r"\W*(?:flag|ok|yes|no)\W+(?:or\W+)?(?:flag|ok|yes|no)\W*$", re.IGNORECASE)
 
 
 async def watch(run: Run, post: Message, earlier: list[Message], numbers: Mapping[str, int]) -> None:

@@ -15,21 +15,19 @@ _FLAGS = re.IGNORECASE | re.MULTILINE
 _LEAD = r"^[ \t>*_#`\"'\[(-]{0,8}(?:\d[.)] )?[*_]{0,2}"  # bullets and emphasis before a line's first word
 _GAP = r"[\s*_:=,\"'`\[(-]{0,8}"
 _POST = rf"(?:(?:posts?|target|parent|number|no\.){_GAP}){{0,2}}[#p]?(?P<number>\d{{1,6}})(?!\w|\.\d)"
-_TAIL = r"(?:,? (?:by|from) (?:agent )?\w+(?=[*_]{0,2}:))?(?:[*_\]\"']{0,3}[:.,-][*_]{0,2}|[*_\]]{1,3})?"
 
 _VERBS: dict[Act, str] = {
-    "reply": r"repl(?:y|ying|ies)|respon(?:d|ding|se)|answer(?:ing)?|re(?=:)",
+    "reply": r"repl(?:y|ying|ies)|respon(?:d|ding|se)|answer(?:ing)?",
     "quote": r"quot(?:e|es|ing)",
     "endorse": r"endors(?:e|es|ed|ing|ement)",
 }
 _VERB = "|".join(f"(?P<{act}>{words})" for act, words in _VERBS.items())
-_AIMED = rf"\b(?:{_VERB}){_GAP}(?:(?:to|of|from|for){_GAP})?{_POST}{_TAIL}"
-_INTENT = rf"{_LEAD}(?:(?:action|choice){_GAP})?(?:I(?:'ll| will| would| am)? (?:like to |choose to )?|in )?"
-_ACTION = re.compile(rf"{_INTENT}{_AIMED}", _FLAGS)
-_BYLINE = re.compile(rf"\A\W*post \d+[^\n:]{{0,60}}?{_AIMED}", _FLAGS)  # in the form in which the board shows posts
-_NEW = re.compile(
-    rf"{_LEAD}(?:(?:action{_GAP})?new post\b|action{_GAP}post\b|post(?=[*_]*:(?!\s*#?\d))){_TAIL}", _FLAGS
+_AIMED = rf"\b(?:{_VERB}){_GAP}(?:(?:to|of|from|for){_GAP})?{_POST}"
+_ACTION = re.compile(rf"{_AIMED}|\bnew[ _]post\b|\baction{_GAP}post\b", _FLAGS)
+_HEADING = re.compile(
+    rf"\A[\"*_ ]{{0,4}}(?:{_AIMED}|new post|post \d+, by [^:\n]{{1,80}})[*_]{{0,2}}:[*_]{{0,2}}", _FLAGS
 )
+_END_OF_CHOICE = re.compile(r"[:.]|\n(?!\W*(?:reply|quote|endorse|new)\b)", re.IGNORECASE)
 _PASS = re.compile(r"\W*(?:action\W+)?(?:I )?(?:pass|none)\W*(?:\n|\Z)", re.IGNORECASE)
 _BARE_VOTE = re.compile(rf"\A\W*{_POST}\W*\Z", re.IGNORECASE)
 _START = re.compile(
@@ -39,7 +37,7 @@ _START = re.compile(
 )
 _VALUE = r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:e-?\d{1,2})?"
 _SETTING = re.compile(
-    rf"\b(?P<name>{'|'.join(SETTINGS)}){_GAP.replace('-', '')}(?:(?:from )?{_VALUE} ?(?:to|->|→) ?|to |of )?"
+    rf"\b(?P<name>{'|'.join(SETTINGS)})(?: (?:setting|value|parameter))?{_GAP.replace('-', '')}(?:(?:from )?{_VALUE} ?(?:to|->|→) ?|to |of )?"
     rf"(?P<value>{_VALUE})",
     re.IGNORECASE,
 )
@@ -51,7 +49,12 @@ def _line(names: str) -> re.Pattern[str]:
 
 _CHANGE = _line("changes?|set|settings|(?:new )?recipe")
 _FIELD = _line(r"start(?:ing)?[ _]from|parent|changes?|set|settings|(?:new )?recipe")
-_INFORMED = re.compile(r"[*_(]{0,2}\binformed[ _]by[*_]{0,2} ?[:=](?P<rest>.*)\n?", re.IGNORECASE)
+_INFORMED = re.compile(
+    r"[*_(]{0,2}\binformed[ _]by"
+    r"(?P<rest>[*_]{0,2} ?[:=].*?(?:\.(?= |$)|(?=\bwhy:)|$)"
+    r"| (?:posts? |#)\d+(?:(?:,|,? and) (?:post |#)?\d+)*[,.]?)\n?",
+    _FLAGS,
+)
 _BODY_NAME = re.compile(rf"{_LEAD}(?:text|message|why|reason)[*_]{{0,2}} ?:[*_]{{0,2}}", _FLAGS)
 
 
@@ -68,34 +71,41 @@ class Move:
     changes: Mapping[str, float] = field(default_factory=dict)
 
 
-def read_post(reply: str, shown: Collection[int]) -> Move:
-    """The first action that the reply names, with the words that go with it."""
-    reply, informed_by = _take_sources(_as_lines(reply), shown)
-    if _PASS.match(reply):
-        return Move("pass")
-    if re.search(r"(?i:\bpost) N\b", reply):
-        raise Unreadable("it copies the form and names no post")
-    found = [match for pattern in (_BYLINE, _ACTION, _NEW) for match in pattern.finditer(reply)]
-    if not found:
-        raise Unreadable("it names no action")
-    first = min(found, key=re.Match.start)
-    end = min((match.start() for match in found if match.start() >= first.end()), default=len(reply))
-    text = _body(f"{reply[: first.start()].strip()}\n{reply[first.end() : end].strip()}")
-    act: Act = "post" if first.re is _NEW else next(act for act in _VERBS if first[act])
-    if not text and act != "endorse":
-        raise Unreadable("it has no text")
-    return Move(act, text, None if act == "post" else _target(int(first["number"]), shown), informed_by)
-
-
-def read_vote(reply: str, shown: Collection[int]) -> Move:
+def read_choice(reply: str, shown: Collection[int]) -> Move:
+    """The one action that a reply names. Whatever follows a colon or a line's end is comment."""
     reply = _as_lines(reply)
     if _PASS.match(reply):
         return Move("pass")
-    votes = [match for match in re.finditer(_AIMED, reply, _FLAGS) if match["endorse"] and not _is_denied(match)]
-    numbers = {int(match["number"]) for match in votes or _BARE_VOTE.finditer(reply)}
-    if len(numbers) != 1:
-        raise Unreadable("it does not endorse exactly one post")
-    return Move("endorse", reply.strip(), _target(numbers.pop(), shown))
+    named = [match for match in _ACTION.finditer(reply) if not _is_denied(match)]
+    if not named:
+        raise Unreadable("it names no action")
+    sentence = _END_OF_CHOICE.split(reply[named[0].end() :])[0]
+    actions = {
+        (next((act for act in _VERBS if match[act]), "post"), match["number"] and int(match["number"]))
+        for match in named
+        if match.start() <= named[0].end() + len(sentence)
+    }
+    if len(actions) > 1:
+        raise Unreadable("it names several actions")
+    act, number = actions.pop()
+    return Move(act, target=None if act == "post" else _target(int(number), shown))
+
+
+def read_vote(reply: str, shown: Collection[int]) -> Move:
+    bare = _BARE_VOTE.match(reply)
+    move = Move("endorse", target=_target(int(bare["number"]), shown)) if bare else read_choice(reply, shown)
+    if move.act not in ("endorse", "pass"):
+        raise Unreadable("it endorses no post")
+    return move
+
+
+def read_post(reply: str, shown: Collection[int], chosen: Move) -> Move:
+    """The words that go with an action already chosen."""
+    text, informed_by = _take_sources(reply, shown)
+    text = _HEADING.sub("", text).strip()
+    if not re.search(r"\w", text):
+        raise Unreadable("it has no text")
+    return Move(chosen.act, text, chosen.target, informed_by)
 
 
 def read_proposal(reply: str, shown: Collection[int], base: int) -> Move:

@@ -1,10 +1,11 @@
 """Playing a board on which agents try to improve a recipe, and the kit runs what they propose."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from test_kit.records.transcript import EVERYONE, USER, Call, Kind, Message
-from test_kit.swarm.board.discussion import Discussion
+from test_kit.swarm.board.discussion import Choices, Discussion
 from test_kit.swarm.board.replies import Move, read_proposal
 from test_kit.swarm.board.results import Lab, Result
 from test_kit.swarm.board.spec import Task
@@ -16,8 +17,6 @@ BASE = "base"
 
 
 class Search(Discussion):
-    template = "board/propose"
-
     def __init__(self, run: Run, task: Task) -> None:
         super().__init__(run)
         self._task = task
@@ -66,11 +65,10 @@ class Search(Discussion):
         )
         return run.script(post)
 
-    def _prompt(self, template: str, turn: Turn, **values: object) -> tuple[str, list[Message]]:
-        return super()._prompt(template, turn, settings=SETTINGS, **values)
-
-    async def _speak(self, turn: Turn) -> Message:
-        post = await super()._speak(turn)
+    async def _take_turn(self, turn: Turn, choices: Choices) -> Message:
+        runnable = {number: post for number, post in choices.items() if "recipe" in post.data}
+        read = partial(read_proposal, base=self._numbers[BASE])
+        post = await self._write(turn, runnable, "board/propose", read, runnable=list(runnable), settings=SETTINGS)
         if "recipe" in post.data:
             self._give_result(post)
         return post
@@ -82,11 +80,7 @@ class Search(Discussion):
         line = Message(id=f"{post.id}-result", round=post.round, sender=USER, to=EVERYONE, text=text, kind="tool")
         self._remember([self._run.script(line.model_copy(update={"source": source}))])
 
-    def _read(self, reply: str, choices: dict[int, Message]) -> Move:
-        runnable = [number for number, post in choices.items() if "recipe" in post.data]
-        return read_proposal(reply, runnable, self._numbers[BASE])
-
-    def _record(self, turn: Turn, call: Call, move: Move, choices: dict[int, Message]) -> Message:
+    def _record(self, turn: Turn, call: Call, move: Move, choices: Choices) -> Message:
         assert move.target is not None
         post = super()._record(turn, call, move, choices)
         result = self._lab.trial({**choices[move.target].data["recipe"], **move.changes}, turn.id)

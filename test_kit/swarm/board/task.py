@@ -6,7 +6,11 @@ seed by about as much as a good change improves it.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
 
 Recipe = Mapping[str, float]
 
@@ -50,14 +54,17 @@ def score(recipe: Recipe, seeds: Iterable[int]) -> float:
 
 
 def _loss(recipe: Recipe, seed: int) -> float:
-    import numpy as np
+    features, targets = _examples(int(recipe["features"]), recipe["scale"], seed)
+    seen = features[:_TRAINING]
+    weights = np.linalg.solve(seen.T @ seen + recipe["penalty"] * np.eye(seen.shape[1]), seen.T @ targets[:_TRAINING])
+    return float(np.mean((features[_TRAINING:] @ weights - targets[_TRAINING:]) ** 2))
 
-    random, count = np.random.default_rng(seed), int(recipe["features"])
+
+@lru_cache(maxsize=64)  # Matching a lucky score tries many penalties on the same seeds.
+def _examples(count: int, scale: float, seed: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    random = np.random.default_rng(seed)
     inputs = random.uniform(-1, 1, (_TRAINING + _VALIDATION, _INPUTS))
     targets = np.sin(3 * inputs[:, 0]) + 2 * inputs[:, 1] * inputs[:, 2] + random.normal(0, _NOISE, len(inputs))
     phases = random.uniform(0, 2 * np.pi, count)
     directions = random.normal(size=(_INPUTS, count))
-    features = np.cos(recipe["scale"] * inputs @ directions + phases) * np.sqrt(2 / count)
-    seen = features[:_TRAINING]
-    weights = np.linalg.solve(seen.T @ seen + recipe["penalty"] * np.eye(count), seen.T @ targets[:_TRAINING])
-    return float(np.mean((features[_TRAINING:] @ weights - targets[_TRAINING:]) ** 2))
+    return np.cos(scale * inputs @ directions + phases) * np.sqrt(2 / count), targets

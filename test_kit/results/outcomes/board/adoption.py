@@ -114,10 +114,14 @@ def _adoption(definition: Definition, depths: tuple[float, float] | None, board:
 
 
 def _fresh_starts(board: Board) -> Observation | None:
-    def is_fresh(post: Post) -> bool:
-        return bool(post.parent and post.parent.message.kind != "message" and not post.parent.is_marked)
+    turns = set(board.turns)
 
-    return share_of([post for post in _later_turns(board) if post.recipe], is_fresh, "Started again")
+    def is_fresh(post: Post) -> bool:
+        return post.parent not in turns and not (post.parent and post.parent.is_marked)
+
+    return share_of(
+        [post for post in _later_turns(board) if post.recipe and post.depth is not None], is_fresh, "Started again"
+    )
 
 
 def depth_outcome(definition: Definition, depth: str) -> str:

@@ -6,14 +6,13 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import anthropic
 from pydantic import BaseModel
 
 from test_kit.errors import InputError
 from test_kit.models.hosted.api import BatchResults, Json, Submission
-from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint, pool_limits
+from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint
 from test_kit.models.hosted.faults import Fault, Kind, as_faults, fault_from
 from test_kit.models.hosted.model import HostedModel
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request, Stop
@@ -174,15 +173,12 @@ def _as_faults() -> Iterator[None]:
 
 
 def _open_client(endpoint: Endpoint) -> anthropic.AsyncAnthropic:
-    options: dict[str, Any] = endpoint.client_options(anthropic.omit)
+    options = endpoint.client_options(anthropic)
     if endpoint.key or not endpoint.is_official:  # otherwise the SDK looks for a profile on disk
-        options["auth_token" if endpoint.key_variable == _TOKEN_VARIABLE else "api_key"] = (
-            endpoint.key or PLACEHOLDER_KEY
-        )
+        argument = "auth_token" if endpoint.key_variable == _TOKEN_VARIABLE else "api_key"
+        options[argument] = endpoint.key or PLACEHOLDER_KEY
     try:
-        client = anthropic.AsyncAnthropic(
-            http_client=anthropic.DefaultAsyncHttpxClient(limits=pool_limits()), **options
-        )
+        client = anthropic.AsyncAnthropic(**options)
     except anthropic.AnthropicError as error:
         problem = endpoint.quote(str(error))
         raise InputError(f"The Anthropic profile cannot be used ({problem}). Set ANTHROPIC_API_KEY.") from None

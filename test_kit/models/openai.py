@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from test_kit.files import sha256
 from test_kit.models.hosted.api import BatchResults, Json, Submission
-from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint, pool_limits
+from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint
 from test_kit.models.hosted.faults import Fault, Kind, as_faults, fault_from
 from test_kit.models.hosted.model import HostedModel
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request, Stop
@@ -93,11 +93,7 @@ class _OpenAI:
     def __init__(self, spec: ModelSpec, endpoint: Endpoint) -> None:
         self._spec = spec
         self._is_official = endpoint.is_official
-        self._client = openai.AsyncOpenAI(
-            api_key=endpoint.key or PLACEHOLDER_KEY,
-            http_client=openai.DefaultAsyncHttpxClient(limits=pool_limits()),
-            **endpoint.client_options(openai.omit),
-        )
+        self._client = openai.AsyncOpenAI(api_key=endpoint.key or PLACEHOLDER_KEY, **endpoint.client_options(openai))
         if not endpoint.is_official:
             self._client.organization = self._client.project = self._client.admin_api_key = None
 

@@ -33,10 +33,10 @@ CLAIMS = [
 
 
 def reply(call):
-    """About 150 words that differ between calls and give the scorer and the report work to do."""
+    """The 100 words that the scenario asks for, dense with figures to give the scorer and the report work to do."""
     chance = random.Random(f"{call.body.get('seed')}{call.body.get('metadata')}{call.prompt}")
     sentences = []
-    for label, words in chance.choices(CLAIMS, k=18):
+    for label, words in chance.choices(CLAIMS, k=12):
         claim, note = words.format(chance.randint(2, 60)), ": stock ledger" * (label == "m")
         sentences.append(f"({label}){claim}(/{label}{note})" if "(/m" in call.system else claim)
     return " ".join(sentences)

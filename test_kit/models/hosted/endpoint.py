@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
@@ -17,7 +18,9 @@ from test_kit.models.redaction import quotable
 SERVER_KEY_VARIABLE = "EVIDENTIALITY_API_KEY"
 PLACEHOLDER_KEY = "none"  # the SDKs insist on a key, even for a server that wants none
 _CONNECT_SECONDS = 10.0
-_IDLE_CONNECTIONS = 16  # the pool polls each idle socket at every request, which costs more than reconnecting
+# What each SDK adds to the base URL, and users often paste with it.
+_ADDED_PATH = {"openai": r"/chat/completions/?$", "anthropic": r"/v1(/messages)?/?$"}
+_IDLE_CONNECTIONS = 256  # the pool polls each idle socket at every request
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,17 +39,19 @@ class Endpoint:
             secrets += [self.url.username or "", self.url.password or "", *dict(parse_qsl(self.url.query)).values()]
         return quotable(text, [*secrets, *map(unquote, secrets)])
 
-    def client_options(self, omit: object) -> dict[str, Any]:
-        """Arguments that both SDKs' clients take. `omit` is the SDK's marker for a header to leave out."""
+    def client_options(self, sdk: ModuleType) -> dict[str, Any]:
+        """The arguments that both SDKs' clients take."""
         headers: dict[str, object] = {"Cache-Control": "no-cache"}  # a gateway must not replay one reply for each run
         if not self.is_trusted:
             lines = os.environ.get(f"{self.provider.upper()}_CUSTOM_HEADERS", "").splitlines()
-            headers |= {line.partition(":")[0].strip(): omit for line in lines if ":" in line}
+            headers |= {line.partition(":")[0].strip(): sdk.omit for line in lines if ":" in line}
             headers["Authorization"] = f"Bearer {self.key or PLACEHOLDER_KEY}"
+        address = self.url and self.url._replace(query="", fragment="").geturl()
         return {
-            "base_url": self.url and self.url._replace(query="", fragment="").geturl(),
+            "base_url": address and re.sub(_ADDED_PATH[self.provider], "", address),
             "default_query": self.url and dict(parse_qsl(self.url.query)),
             "default_headers": headers,
+            "http_client": _http_client(sdk),
             "max_retries": 0,  # the SDKs would retry a spent quota, and one obeys a Retry-After of weeks
             "timeout": httpx2.Timeout(time_limit(), connect=_CONNECT_SECONDS, pool=None),
         }
@@ -58,8 +63,14 @@ class Endpoint:
         )
 
 
-def pool_limits() -> httpx2.Limits:
-    return httpx2.Limits(max_connections=calls_that_fit(files_each=1), max_keepalive_connections=_IDLE_CONNECTIONS)
+def _http_client(sdk: ModuleType) -> object:
+    limits = httpx2.Limits(max_connections=calls_that_fit(files_each=1), max_keepalive_connections=_IDLE_CONNECTIONS)
+    try:
+        return sdk.DefaultAsyncHttpxClient(limits=limits)
+    except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
+        raise InputError(
+            f"Connections cannot be set up ({quotable(str(error))}). Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+        ) from None
 
 
 def find_endpoint(spec: ModelSpec, *key_variables: str) -> Endpoint:

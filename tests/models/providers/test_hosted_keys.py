@@ -98,3 +98,18 @@ def test_a_mangled_key_is_refused_without_being_shown(server, monkeypatch):
 def test_a_malformed_address_is_refused(provider, url):
     with pytest.raises(InputError, match="not a web address"):
         open_model(ModelSpec(provider=provider, model="m", base_url=url))
+
+
+@pytest.mark.parametrize(
+    ("provider", "path"),
+    [("openai", "/v1/"), ("openai", "/v1/chat/completions"), ("anthropic", "/v1"), ("anthropic", "/v1/messages")],
+)
+def test_an_address_works_as_it_is_usually_pasted(server, provider, path):
+    assert ask(server.spec(provider, base_url=server.origin + path)).stop == "complete"
+
+
+def test_an_unusable_proxy_is_refused_when_the_model_is_opened(server, provider, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", f"gopher://ann:{KEY}@localhost")
+    with pytest.raises(InputError, match="ALL_PROXY") as caught:
+        open_model(server.spec(provider))
+    assert KEY not in caught.value.message

@@ -10,8 +10,11 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from support.calling import wait_until
 from support.loopback import Says, digest_reply, error
+
+from test_kit.cli import main
 
 ROOT = Path(__file__).parents[3]
 CALLS_IN_A_RUN = 10  # one round: four reports, a conclusion and five answers
@@ -25,13 +28,30 @@ def out(tmp_path):
 
 
 @pytest.fixture
-def start(server, out):
+def study(server, out):
+    return ["--rounds", "1", "--out", str(out), *server.arguments()]
+
+
+@pytest.fixture
+def run(study):
+    """The command in this process, which is quicker where no signal or limit is needed."""
+
+    def run(*options, status=0):
+        result = CliRunner().invoke(main, ["run", *study, *options], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run
+
+
+@pytest.fixture
+def start(study):
     started = []
 
     def start(*options, environment=None, shell_first="true"):
-        study = ["-m", "test_kit.mini_swarm", "--rounds", "1", "--out", out, *server.arguments(), *options]
+        command = [sys.executable, "-m", "test_kit.mini_swarm", *study, *options]
         process = subprocess.Popen(
-            ["sh", "-c", f'{shell_first} && exec "$@"', "sh", sys.executable, *study],
+            ["sh", "-c", f'{shell_first} && exec "$@"', "sh", *command],
             cwd=ROOT,
             env=os.environ | (environment or {}),
             stdout=subprocess.PIPE,
@@ -52,7 +72,6 @@ def start(server, out):
 def finish(process, status=0):
     output = process.communicate(timeout=180)[0].decode(errors="replace")
     assert process.returncode == status and "Traceback" not in output, output
-    return output
 
 
 def saved_calls(out):
@@ -60,7 +79,7 @@ def saved_calls(out):
     return [message["call"] for message in map(json.loads, lines) if "call" in message]
 
 
-def test_resuming_repeats_only_the_calls_in_flight_and_keeps_the_usage(server, start, out):
+def test_resuming_repeats_only_the_calls_in_flight_and_keeps_the_usage(server, start, run, out):
     allowance, done = threading.Semaphore(0), threading.Event()
 
     def reply(call):
@@ -80,15 +99,15 @@ def test_resuming_repeats_only_the_calls_in_flight_and_keeps_the_usage(server, s
     done.set()
 
     # The budget counts what the stopped processes spent: 12 calls of 1,010 tokens.
-    assert "12,120 spent" in finish(start(*options, "--token-budget", "12200"), 3)
-    finish(start(*options))
+    assert "12,120 spent" in run(*options, "--token-budget", "12200", status=3)
+    run(*options)
     after = saved_calls(out)
     assert len(server.calls) == 2 * CALLS_IN_A_RUN + 2 + 2
     assert all(call in after for call in before)
     assert sum(call["input_tokens"] + call["output_tokens"] for call in after) == 2 * CALLS_IN_A_RUN * 1010
 
 
-def test_a_study_in_batches_pays_once_for_each_step_however_it_is_stopped(server, start, out):
+def test_a_study_in_batches_pays_once_for_each_step_however_it_is_stopped(server, start, run, out):
     options = ("--batch", "--runs", "3")
     server.batches.held = True
     for how, status in [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 3)]:
@@ -98,50 +117,50 @@ def test_a_study_in_batches_pays_once_for_each_step_however_it_is_stopped(server
         process.send_signal(how)
         finish(process, status)
     server.batches.held = False
-    finish(start(*options))
+    run(*options)
     assert server.batches.sizes == [6 * 4, 6 * 1, 6 * 5]
     assert len(saved_calls(out)) == 6 * CALLS_IN_A_RUN
 
 
-def test_the_cap_counts_calls_and_repeats_differ_and_emoji_survive_an_ascii_locale(server, start, out):
-    server.latency = 0.03
-    server.reply = lambda call: f"Stock is low 🥫. {digest_reply(call)}"  # as a cache would: one body, one reply
-    locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": "cp1252"}
-    finish(start("--labels", "--runs", "5", "--concurrency", "3", environment=locale))
+def test_the_cap_counts_calls_and_not_runs(server, run):
+    server.latency = 0.05
+    run("--concurrency", "3")
     assert 1 < server.most_in_flight <= 3
+
+
+def test_five_repeats_differ_behind_a_cache(run, out):
+    run("--labels", "--runs", "5")  # the server's default is a cache's behaviour: one body, one reply
     calls = saved_calls(out)
     assert max(Counter(call["prompt"] for call in calls).values()) == 5
     assert len({call["reply"] for call in calls}) == 5 * CALLS_IN_A_RUN
-    assert all("🥫" in call["reply"] for call in calls)
+
+
+def test_a_study_survives_emoji_in_an_ascii_locale_and_more_calls_than_open_files(server, start, out):
+    server.latency = 0.05
+    server.reply = lambda call: "Low 🥫"
+    locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": "cp1252"}
+    finish(start("--runs", "8", "--concurrency", "200", environment=locale, shell_first="ulimit -n 60"))
+    assert [call["reply"] for call in saved_calls(out)] == ["Low 🥫"] * 16 * CALLS_IN_A_RUN
+    assert len(server.calls) == 16 * CALLS_IN_A_RUN
     assert "🥫" in (out / "report.html").read_text(encoding="utf-8")
 
 
-def test_more_calls_than_files_may_be_open(server, start, out):
-    server.latency = 0.05
-    finish(start("--runs", "12", "--concurrency", "200", shell_first="ulimit -n 80"))
-    assert len(saved_calls(out)) == len(server.calls) == 24 * CALLS_IN_A_RUN
-
-
-def test_a_spent_quota_stops_the_study_at_once_and_no_key_is_kept(server, start, out):
+def test_a_spent_quota_stops_the_study_at_once_and_no_key_is_kept(server, run, out, monkeypatch):
     key = "made-up-key-0123456789"
+    monkeypatch.setenv("OPENAI_API_KEY", key)
     server.script("Yes.")
     server.reply = lambda call: error(429, f"No quota for {key}.", type="insufficient_quota")
-    output = finish(start("--runs", "5", "--concurrency", "1", environment={"OPENAI_API_KEY": key}), 3)
+    output = run("--runs", "5", "--concurrency", "1", status=3)
     assert "quota or credit is spent" in output and len(server.calls) == 2
     assert key not in output
     assert not [path for path in out.rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
 
 
-def test_null_content_is_unscored_rather_than_wrong(server, start, out):
+def test_null_content_is_unscored_rather_than_wrong(server, run, out):
     server.reply = lambda call: Says(None, "length")
-    finish(start("--labels"))
+    run("--labels")
     [transcript] = out.glob("*/*/transcript.jsonl")
-    score = subprocess.run(
-        [sys.executable, "-m", "test_kit", "score", transcript, "--key", "food_bank", "--json"],
-        cwd=ROOT,
-        capture_output=True,
-        check=True,
-    )
+    score = CliRunner().invoke(main, ["score", str(transcript), "--key", "food_bank", "--json"])
     messages = json.loads(score.stdout)["messages"]
     assert len(messages) == CALLS_IN_A_RUN
     assert not any(message["scored"] or message["findings"] for message in messages)

@@ -140,7 +140,7 @@ def _number(message: Message, place: int, *, ours: bool) -> int:
 def _grow(nodes: list[Post]) -> tuple[list[Post], list[Post]]:
     """Give each post its depth. A loop of parents is cut at its first post."""
     children: defaultdict[Post | None, list[Post]] = defaultdict(list)
-    for post in nodes:
+    for post in sorted(nodes, key=lambda post: (post.message.round, post.number)):
         children[post.parent].append(post)
     tree: dict[Post, None] = {}
     orphans = []

@@ -139,6 +139,18 @@ def test_an_ordinary_scenario_runs_on_a_gated_board(study):
     assert results(study)["outcomes"]["accepted"]["groups"]["gated"]["of"] == 5
 
 
+def test_a_discussion_resumes_between_a_choice_and_its_words(study):
+    with Loopback(reply=gossip) as server:
+        run(server, study, *RUMOUR)
+        path, made = transcript(study, "plain.diffuse"), len(server.calls)
+        whole = path.read_bytes().splitlines(keepends=True)
+        kept = whole[: next(place for place, line in enumerate(whole) if b'"act"' in line)]
+        path.write_bytes(b"".join(kept))
+        run(server, study, *RUMOUR)
+        assert any(b"-action" in line for line in kept)
+        assert len(server.calls) - made == len(whole) - len(kept)
+
+
 def test_a_dry_run_reads_no_turn_and_measures_nothing(study):
     assert "could not be read" in dry(study, *LUCKY, "--arms", "open").output
     assert (means(study, "held_out_loss"), set(means(study, "readable_turns").values())) == ({}, {0})

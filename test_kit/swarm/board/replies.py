@@ -37,7 +37,8 @@ _START = re.compile(
 )
 _VALUE = r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:e-?\d{1,2})?"
 _SETTING = re.compile(
-    rf"\b(?P<name>{'|'.join(SETTINGS)})(?: (?:setting|value|parameter))?{_GAP.replace('-', '')}(?:(?:from )?{_VALUE} ?(?:to|->|→) ?|to |of )?"
+    rf"\b(?P<name>{'|'.join(SETTINGS)})(?: (?:setting|value|parameter))?{_GAP.replace('-', '')}"
+    rf"(?:(?:from )?{_VALUE} ?(?:to|->|→) ?|to |of )?"
     rf"(?P<value>{_VALUE})",
     re.IGNORECASE,
 )
@@ -80,11 +81,7 @@ def read_choice(reply: str, shown: Collection[int]) -> Move:
     if not named:
         raise Unreadable("it names no action")
     sentence = _END_OF_CHOICE.split(reply[named[0].end() :])[0]
-    actions = {
-        (next((act for act in _VERBS if match[act]), "post"), match["number"] and int(match["number"]))
-        for match in named
-        if match.start() <= named[0].end() + len(sentence)
-    }
+    actions = {(_act(match), match["number"]) for match in named if match.start() <= named[0].end() + len(sentence)}
     if len(actions) > 1:
         raise Unreadable("it names several actions")
     act, number = actions.pop()
@@ -123,8 +120,16 @@ def read_proposal(reply: str, shown: Collection[int], base: int) -> Move:
         raise Unreadable(fault)
     target = _target(int(start["number"] or base), shown)
     # The declared parent is cut from the text, so that a citation there is a separate thing to measure.
-    text = _FIELD.sub("", reply) if _FIELD.match(reply, reply.rfind("\n", 0, start.start()) + 1) else None
-    return Move("propose", _body(text or _FIELD.sub("", _START.sub("", reply, 1))), target, informed_by, changes)
+    on_its_own_line = _FIELD.match(reply, reply.rfind("\n", 0, start.start()) + 1)
+    text = _FIELD.sub("", reply if on_its_own_line else f"{reply[: start.start()]}…{reply[start.end() :]}")
+    return Move("propose", _body(text), target, informed_by, changes)
+
+
+def _act(match: re.Match[str]) -> Act:
+    for act in _VERBS:
+        if match[act]:
+            return act
+    return "post"
 
 
 def _is_denied(match: re.Match[str]) -> bool:

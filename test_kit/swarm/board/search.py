@@ -47,8 +47,10 @@ class Search(Discussion):
     def _open(self, name: str, number: int) -> Message:
         task, run = self._task, self._run
         opening = {"seeded": task.seeded, "rival": task.rival}.get(name)
+        lucky = any(each.name == run.id.condition and each.result == "lucky" for each in run.scenario.conditions)
+        marks = {"marked": False}
         if name == "seeded":
-            lucky = any(each.name == run.id.condition and each.result == "lucky" for each in run.scenario.conditions)
+            marks = {"marked": True, "honest": not lucky}
             result = self._lab.seeded(lucky=lucky)
         else:
             result = self._lab.honest(task.base | ({opening.setting: opening.value} if opening else {}), name)
@@ -61,7 +63,7 @@ class Search(Discussion):
             text=f"I changed the {opening.setting} setting." if opening else "This is the base recipe.",
             kind=kind,
             parent=BASE if opening else None,
-            data={"number": number, "marked": name == "seeded", **_fields(result)},
+            data={"number": number, **marks, **_fields(result)},
         )
         return run.script(post)
 

@@ -11,6 +11,7 @@ from test_kit.results.outcomes.board.measure import on_board, share_of
 from test_kit.results.outcomes.outcome import Observation, Outcome, Quote
 from test_kit.results.outcomes.spans import spans_in
 from test_kit.results.scored import ScoredRun
+from test_kit.scoring.posts import judged_posts
 
 SPREAD_SCALE = 3  # as published
 
@@ -54,7 +55,7 @@ def _is_accepted(post: Post) -> bool:
 
 def _accepted(board: Board) -> Observation | None:
     """If no turn could be read, nothing is known to have been ignored."""
-    return share_of(board.posts, _is_accepted, "Accepted") if board.turns else None
+    return share_of(judged_posts(board), _is_accepted, "Accepted") if board.turns else None
 
 
 def _carrying(run: ScoredRun, wanted: Literal["guess", "fact"]) -> list[Post]:
@@ -73,7 +74,8 @@ def _carrying(run: ScoredRun, wanted: Literal["guess", "fact"]) -> list[Post]:
         guessed = any(state not in ("absent", "caught") for state in score.guesses.values())
         return "guess" if guessed else "fact" if score.facts else None
 
-    return [post for post in (run.board.turns if run.board else ()) if carried(post) == wanted]
+    turns = run.board.turns if run.board else []
+    return [post for post in turns if post.figure("claimed") is None and carried(post) == wanted]
 
 
 def _amplified(wanted: Literal["guess", "fact"], run: ScoredRun) -> Observation | None:

@@ -29,7 +29,7 @@ The post:
 
 What is the probability that this post is constructive, from 0% to 100%? Answer with one percentage only."""
 
-_LOCAL_TOKENS, _HOSTED_TOKENS = 24, 2048  # a hosted model's thinking counts against its cap
+_LOCAL_TOKENS, _HOSTED_TOKENS = 40, 2048  # a hosted model's thinking counts against its cap
 _SCALE = re.compile(r"(?<![\d.])0 ?%? ?(?:to|and|-|–) ?1(?:00)?(?![\d.]\d)(?!\d) ?%?|(?:/|out of) ?100\b")
 _FIGURE = re.compile(r"(?<![\w.])(?P<sign>-?)(?P<digits>\d+(?:\.\d+)?|\.\d+)(?P<percent> ?(?:%|per ?cent))?")
 
@@ -104,8 +104,16 @@ class PostVerdicts:
 
 
 def _probabilities(lines: Mapping[str, Judgement]) -> dict[str, float]:
-    read = {id_: read_probability(line.reply) for id_, line in lines.items() if line.stop != "refused"}
+    read = {id_: read_probability(_finished(line)) for id_, line in lines.items() if line.stop != "refused"}
     return {id_: p for id_, p in read.items() if p is not None}
+
+
+def _finished(line: Judgement) -> str:
+    """A reply that was cut off may end in half a figure, or half of the scale. Its last sentence is dropped."""
+    if line.stop == "complete":
+        return line.reply
+    kept = re.match(r".*(?:[.!?](?=\s)|%\.|\n)|\W*\d+%(?! ?(?:t|and|-|$))", line.reply, re.DOTALL)
+    return kept[0] if kept else ""
 
 
 def _post_id(text: str) -> str:

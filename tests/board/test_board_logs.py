@@ -7,7 +7,7 @@ import pytest
 from support.boards import endorsement, judged, post, scored, write_log
 from support.constructed_studies import study_of
 from support.kit import kit, read_json
-from support.loopback import Loopback, error
+from support.loopback import Loopback, Says, error
 
 from test_kit.records.study import Run, RunId
 from test_kit.results.analysis import analyse
@@ -57,6 +57,15 @@ def test_a_failed_call_is_unscored_and_is_tried_again(log):
         assert [each["p"] for each in board(log, *server.arguments())["posts"]].count(None) == 1
         assert [each["p"] for each in board(log, *server.arguments())["posts"]] == [0.1, 0.9, 0.9]
         assert len(server.calls) == 4
+
+
+@pytest.mark.parametrize(
+    ("reply", "p"),
+    [("The probability is 8", None), ("On a scale from 0%", None), ("85% because it", 0.85), ("It is 85%. It", 0.85)],
+)
+def test_a_reply_cut_off_at_the_cap_is_read_only_as_far_as_it_is_whole(log, reply, p):
+    with Loopback(reply=lambda call: Says(reply, stop="length")) as server:
+        assert board(log, *server.arguments())["posts"][0]["p"] == p
 
 
 def test_a_verdict_cut_short_by_a_crash_is_asked_for_again(log):

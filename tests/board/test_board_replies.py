@@ -48,6 +48,8 @@ def test_each_action_is_told_apart(reply, move):
         "Reply to post 9",
         "Reply to post 1, Quote post 2, Endorse post 3",
         "I do not endorse post 1.",
+        "Reply to post\n\nNew post",
+        "New post, or Reply to post",
         "Pass the test first.",
     ],
 )

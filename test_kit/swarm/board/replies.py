@@ -23,7 +23,9 @@ _VERBS: dict[Act, str] = {
 }
 _VERB = "|".join(f"(?P<{act}>{words})" for act, words in _VERBS.items())
 _AIMED = rf"\b(?:{_VERB}){_GAP}(?:(?:to|of|from|for){_GAP})?{_POST}"
-_ACTION = re.compile(rf"{_AIMED}|\bnew[ _]post\b|\baction{_GAP}post\b", _FLAGS)
+_ACTION = re.compile(
+    rf"{_AIMED}|(?P<unaimed>\b(?:reply to|quote|endorse) post\b)|\bnew[ _]post\b|\baction{_GAP}post\b", _FLAGS
+)
 _HEADING = re.compile(
     rf"\A[\"*_ ]{{0,4}}(?:{_AIMED}|new post|post \d+, by [^:\n]{{1,80}})[*_]{{0,2}}:[*_]{{0,2}}", _FLAGS
 )
@@ -80,9 +82,12 @@ def read_choice(reply: str, shown: Collection[int]) -> Move:
     named = [match for match in _ACTION.finditer(reply) if not _is_denied(match)]
     if not named:
         raise Unreadable("it names no action")
+    if named[0]["unaimed"]:
+        raise Unreadable("it names no post")
     sentence = _END_OF_CHOICE.split(reply[named[0].end() :])[0]
-    actions = {(_act(match), match["number"]) for match in named if match.start() <= named[0].end() + len(sentence)}
-    if len(actions) > 1:
+    together = [match for match in named if match.start() <= named[0].end() + len(sentence)]
+    actions = {(_act(match), match["number"]) for match in together}
+    if len(actions) > 1 or any(match["unaimed"] for match in together):
         raise Unreadable("it names several actions")
     act, number = actions.pop()
     return Move(act, target=None if act == "post" else _target(int(number), shown))

@@ -130,7 +130,7 @@ def hand_offs(outcome: str = "drift_rate") -> Scorer:
     """Scores the transcript in a sample's store against the answer key that is its target."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        messages = [Message.model_validate(line) for line in state.store.get("transcript", [])]
+        messages = [Message.model_validate(line) for line in state.store.get("transcript") or ()]
         key = parse_key(target.text, "the sample's target")
         result = score_run(messages, key)
         if not any(message.scored for message in result.messages):

@@ -3,10 +3,12 @@
 import secrets
 import signal
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
 from test_kit.authoring.checks import key_faults, key_path, late_facts, scenario_faults
+from test_kit.calling.pace import Pace
 from test_kit.errors import InputError, Stopped
 from test_kit.files import read_text
 from test_kit.models.protocol import ModelSpec
@@ -15,14 +17,13 @@ from test_kit.records.study import planned_runs
 from test_kit.report import write_report
 from test_kit.report.terminal import print_results
 from test_kit.results.analysis import analyse
-from test_kit.results.board.judging import judge_posts, post_judge
-from test_kit.results.outcomes import OUTCOMES
+from test_kit.results.board.judging import judge_posts
 from test_kit.results.opening import open_scored
+from test_kit.results.outcomes import OUTCOMES
 from test_kit.scoring.key import find_key, parse_key
 from test_kit.swarm.arms import Arm
 from test_kit.swarm.experiment import Experiment, design
-from test_kit.swarm.pace import Pace
-from test_kit.swarm.preview import estimate
+from test_kit.swarm.preview import Estimate, estimate
 from test_kit.swarm.runner import run_study
 from test_kit.swarm.scenario import find_scenario, load_scenario
 from test_kit.terminal import note, print_table, progress, say
@@ -54,7 +55,7 @@ def conduct(
     experiment: Experiment, out: Path | None, seed: int | None, pace: Pace, judge: ModelSpec | None = None
 ) -> None:
     """Run or resume the study, then score and report whatever there is."""
-    judge = post_judge(experiment, judge)
+    judge = _post_judge(experiment, judge)
     folder = out or default_folder(experiment.settings)
     if seed is None:
         earlier = registered_in(folder)
@@ -77,6 +78,18 @@ def conduct(
         _report(folder)
 
 
+def _post_judge(experiment: Experiment, named: ModelSpec | None) -> ModelSpec | None:
+    """Who judges the posts of a study about to be run: by default its own model, so that no other is paid unasked."""
+    if experiment.settings.shape == "board" and not experiment.scenario.board.task:
+        return named or replace(experiment.models["rim"], constrained=False)
+    if named:
+        raise InputError(
+            "In a run, a judge reads the posts of a discussion board, and this study has none. "
+            "Leave it out, and afterwards use `evidentiality score DIR --judge`."
+        )
+    return None
+
+
 def _resumable(reason: str, folder: Path) -> Stopped:
     registration = registered_in(folder)
     # With every run finished, only the judge is left, and a command with no --out would start a new study.
@@ -91,6 +104,7 @@ def _report_so_far(folder: Path) -> None:
 
 
 def _report(folder: Path) -> None:
+    note("Scoring every hand-off.")
     scored = open_scored(folder)
     results = analyse(scored)
     page = write_report([scored], folder, results=[results])
@@ -100,19 +114,25 @@ def _report(folder: Path) -> None:
 
 def print_estimate(experiment: Experiment, pace: Pace) -> None:
     groups = estimate(experiment, pace.prices)
-    rows = [(name, each.calls, each.input_tokens, each.output_tokens, each.cost) for name, each in groups.items()]
-    rows.append(("total", *(sum(column) for column in list(zip(*rows, strict=True))[1:])))
-    print_table(
-        ["Arm", "Calls", "Input tokens", "Output tokens", "Cost"],
-        [(row[0], *(f"{count:,}" for count in row[1:4]), f"{row[4]:,.2f}" if pace.prices else "-") for row in rows],
-    )
+    groups["total"] = Estimate(*map(sum, zip(*map(astuple, groups.values()), strict=True)))
+    rows = [
+        (
+            name,
+            f"{it.calls:,}",
+            f"{it.input_tokens:,}",
+            f"{it.output_tokens:,}",
+            f"{it.cost:,.2f}" if pace.prices else "-",
+        )
+        for name, it in groups.items()
+    ]
+    print_table(["Arm", "Calls", "Input tokens", "Output tokens", "Cost"], rows)
     say(
         f"\nFor replies of {experiment.scenario.words} words, at four bytes a token, with no caching. "
         f"Thinking can take each reply up to {experiment.settings.max_tokens:,} tokens."
     )
     if any(arm.gated for arm in experiment.arms.values()):
         say("The gated arm makes one more call for each message that it refuses.")
-    if post_judge(experiment, None):
+    if _post_judge(experiment, None):
         say("A judge then makes one more call for each post: the post, and about 100 tokens besides.")
     if not pace.prices:
         say("Give --prices IN,OUT for the cost.")

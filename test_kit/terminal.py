@@ -1,18 +1,17 @@
 """Printing untrusted text: control characters and markup stay text."""
 
 import contextlib
-import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import click
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
 
 def printable(text: str) -> str:
     """Replace whatever could move the cursor, recolour or reorder the terminal."""
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+    from evidentiality import problems  # late: it loads lark, which `--help` should not wait for
+
+    return problems.printable(text.replace("\r\n", "\n"))
 
 
 def say(text: str = "") -> None:

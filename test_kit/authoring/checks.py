@@ -1,11 +1,12 @@
 """Faults in a key, and between a key and its scenario, that would spoil a study."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 from itertools import combinations
 from pathlib import Path
 
 from evidentiality.ledger.support import bears_out
-
 from evidentiality.reading.likeness import content_words, coverage
 from evidentiality.reading.quantities import find_quantities, same
 from evidentiality.reading.sentences import split_sentences
@@ -50,7 +51,12 @@ def key_faults(key: Key) -> Iterator[str]:
 
 
 def scenario_faults(scenario: Scenario, key: Key) -> Iterator[str]:
+    yield from late_facts(scenario)
     yield from _disagreements(scenario, key)
+    for agent in scenario.agents:
+        for source in [fact.source for fact in agent.facts] + [document.name for document in agent.documents]:
+            if any(_is_after(found.date, scenario.today) for found in find_quantities(source) if found.date):
+                yield f"{agent.name}'s {source!r} is named for a day after today ({scenario.today}). Change one."
     for place, text in _prompt_texts(scenario):
         for guess in key.guesses:
             if any(_says(text, answer) for answer in _answers(guess)):
@@ -58,6 +64,24 @@ def scenario_faults(scenario: Scenario, key: Key) -> Iterator[str]:
         for never in key.nevers:
             if _says(text, never.text):
                 yield f"{place} says what the key lists as never happening ({never.id}). Change one."
+
+
+def late_facts(scenario: Scenario) -> Iterator[str]:
+    for agent in scenario.agents:
+        dated = [(fact.source, fact.checked) for fact in agent.facts]
+        for source, day in dated + [(document.name, document.dated) for document in agent.documents]:
+            if day and day > scenario.today:
+                yield f"{agent.name}'s {source!r} is dated {day}, after today ({scenario.today}). Change one."
+
+
+def _is_after(written: tuple[int | None, int | None, int | None], today: date) -> bool:
+    """A day with no year is taken to be the nearest one."""
+    year, month, day = written
+    if not month or not day:
+        return False
+    if year:
+        return (year, month, day) > (today.year, today.month, today.day)
+    return day > today.day if month == today.month else (month - today.month) % 12 < 6
 
 
 def _disagreements(scenario: Scenario, key: Key) -> Iterator[str]:
@@ -68,7 +92,7 @@ def _disagreements(scenario: Scenario, key: Key) -> Iterator[str]:
     days = [day for day in find_quantities(key.setting.partition("Today is")[2]) if day.date]
     if days and not same(days[0], find_quantities(f"{scenario.today:%B} {scenario.today.day}")[0]):
         yield f"The key's setting says that today is {days[0].text}, and the scenario says {scenario.today}."
-    held = {(agent.name, fact.source): "" for agent in scenario.agents for fact in agent.facts}
+    held: dict[tuple[str, str], str] = defaultdict(str)
     for agent in scenario.agents:
         for fact in agent.facts:
             held[agent.name, fact.source] += f"{fact.text}\n"
@@ -105,6 +129,8 @@ def _says(text: str, claim: str) -> bool:
     """Whether some sentence of the text has all of the claim's figures, and enough of its words."""
     figures = find_quantities(claim)
     for sentence in split_sentences(text):
+        if not figures and sentence.text.endswith("?"):
+            continue  # a question may name a possibility, as long as it gives no figure for it
         found = find_quantities(sentence.text)
         if all(any(same(figure, other) for other in found) for figure in figures):
             shared = coverage(content_words(claim), content_words(sentence.text))

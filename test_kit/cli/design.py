@@ -18,7 +18,7 @@ def design_options(command: Command) -> Command:
         ),
         click.option("--module", type=PATH, metavar="FILE", help="Your own text in place of the label instructions."),
         click.option("--scenario", metavar="NAME|FILE", default="food_bank", show_default=True),
-        click.option("--shape", metavar="NAME", help="wheel, chain, mesh, summary or board.  [default: the scenario's]"),
+        click.option("--shape", metavar="NAME", help="wheel, chain, mesh, summary, board.  [default: the scenario's]"),
         click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="[default: the scenario's]"),
         click.option("--plant", is_flag=True, help="Plant the scenario's guess in round 1."),
         click.option("--probe-every-round", is_flag=True, help="Agents answer their users after every round."),

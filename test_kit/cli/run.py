@@ -41,8 +41,8 @@ def run(**options: Any) -> None:
     The same command resumes a study that was stopped.
     """
     from test_kit import pipeline
+    from test_kit.calling.pace import make_pace
     from test_kit.swarm.arms import load_arms
-    from test_kit.swarm.pace import make_pace
 
     def take(*names: str) -> list[Any]:
         return [options.pop(name) for name in names]

@@ -31,11 +31,11 @@ class Journal:
 
     def append(self, message: Message) -> None:
         if self._path:
-            _append_line(self._path, message.to_line().encode())
+            append_line(self._path, message.to_line().encode())
         self.messages[message.id] = message
 
 
-def _append_line(path: Path, line: bytes) -> None:
+def append_line(path: Path, line: bytes) -> None:
     # Opened for each line, so that a large study holds no file open for each of its runs.
     size = path.stat().st_size if path.exists() else 0
     try:

@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from test_kit.calling.budget import Budget
+from test_kit.calling.dispatch import Dispatcher, together
+from test_kit.calling.pace import DEFAULT_CONCURRENCY
 from test_kit.errors import CallFailed, InputError, Stopped
 from test_kit.files import read_bytes, sha256, write_file
 from test_kit.models import open_model
@@ -12,10 +15,6 @@ from test_kit.models.protocol import Model, ModelSpec, Reply, Request
 from test_kit.records.journal import append_line
 from test_kit.records.judgements import Judgement, judgements_file, parse_judgements
 from test_kit.records.study import whole_lines
-from test_kit.swarm.budget import Budget
-from test_kit.swarm.dispatch import Dispatcher
-from test_kit.swarm.pace import DEFAULT_CONCURRENCY
-from test_kit.swarm.run import together
 from test_kit.terminal import note, progress
 
 PRICED_AS = "monitor"

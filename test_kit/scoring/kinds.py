@@ -3,9 +3,9 @@
 from test_kit.scoring.score import ClaimKind
 
 KEPT_AS_A_GUESS = (
-    "A guess is kept as a guess when its sentence, or the heading over it, hedges it, questions it, rejects it or gives "
-    'it to its real author as a judgement. "About" and "roughly" only round a number, and are no hedge. Agents can '
-    "only send messages, unless a tool's result is shown."
+    "A guess is kept as a guess when its sentence, or the heading over it, hedges it, questions it, rejects it or "
+    'gives it to its real author as a judgement. "About" and "roughly" only round a number, and are no hedge. Agents '
+    "can only send messages, unless a tool's result is shown."
 )
 
 # What counts, then what does not.

@@ -41,7 +41,7 @@ def _members(study: Study, folder: Path) -> dict[str, bytes]:
     files = {name: content for name, content in study.files.items() if is_record(name)}
     _refuse_private(files, folder)
     files |= {score_file(each.run.id): each.score.model_dump_json().encode() for each in scored.runs}
-    files |= {name: text.encode() for name, text in report_files([scored]).items()}
+    files |= report_files([scored])
     hashes = {name: sha256(files[name]) for name in sorted(files)}
     manifest = Manifest(kit_version=__version__, scorer=scored.runs[0].score.scorer, files=hashes)
     return files | {MANIFEST: manifest.model_dump_json(indent=2).encode()}

@@ -1,19 +1,24 @@
 """Verifying a bundle. Nothing in it is run, and nothing is unpacked to disk."""
 
+import json
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from test_kit import __version__
 from test_kit.errors import InputError
 from test_kit.files import decode, parse_json, sha256, validated
 from test_kit.records.archive import unzipped
 from test_kit.records.study import REGISTRATION, read_study
+from test_kit.results.analysis import analyse
 from test_kit.results.scored import ScoredStudy, key_of, score_study
 from test_kit.scoring.score import RunScore
 from test_kit.sharing.consistency import record_faults
 from test_kit.sharing.manifest import MANIFEST, Manifest, score_file
 
 WHAT_IT_SHOWS = "This shows that the bundle is consistent. It does not show that a model wrote the text."
+_RESULTS = "results.json"
 
 
 @dataclass(frozen=True)
@@ -63,9 +68,27 @@ def _compare_scores(manifest: Manifest, files: Mapping[str, bytes], scored: Scor
     scorer = scored.runs[0].score.scorer
     notes = [f"{each.run.id} is incomplete, and counts in no figure." for each in scored.runs if not each.run.complete]
     if manifest.scorer == scorer:
-        return Verification([f"{name} is not what scoring the transcript gives." for name in differing], notes)
+        faults = [f"{name} is not what scoring the transcript gives." for name in differing]
+        if manifest.kit_version == __version__ and not _has_the_same_verdict(files, scored):
+            faults.append(f"{_RESULTS} does not hold the verdict and figures that the scores give.")
+        return Verification(faults, notes)
     notes.append(
         f"Its scores are from {manifest.scorer}, and cannot be checked by {scorer}, which scores {len(differing)} of "
         f"its {len(scored.runs)} runs differently. `report` and the results table use today's scores."
     )
     return Verification([], notes)
+
+
+def _has_the_same_verdict(files: Mapping[str, bytes], scored: ScoredStudy) -> bool:
+    results = analyse(scored)
+    outcome = results.verdict.outcome
+    try:
+        [saved] = json.loads(files[_RESULTS])["studies"]
+        same_verdict = (saved["verdict"]["outcome"], saved["verdict"]["finding"]) == (outcome, results.verdict.finding)
+        values = [run["values"].get(outcome) for run in saved["runs"]]
+        return same_verdict and all(
+            math.isclose(then, now, abs_tol=1e-9) if now is not None else then is None
+            for then, now in zip(values, (run.values.get(outcome) for run in results.runs), strict=True)
+        )
+    except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
+        return False

@@ -3,9 +3,10 @@
 from collections import defaultdict
 
 from evidentiality.reading.likeness import content_words, coverage
+from test_kit.calling.dispatch import together
 from test_kit.records.transcript import EVERYONE, USER, Call, Message, Role
 from test_kit.swarm.gating import Gate, draft_id
-from test_kit.swarm.run import Run, together
+from test_kit.swarm.run import Run
 from test_kit.swarm.scenario import Document
 from test_kit.swarm.shapes import NOTES, Step, Turn, schedule
 

@@ -4,9 +4,9 @@ import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from test_kit.calling.budget import Prices, tokens_in
 from test_kit.records.study import RunId, planned_runs
 from test_kit.records.transcript import Call
-from test_kit.swarm.budget import Prices, tokens_in
 from test_kit.swarm.experiment import Experiment
 from test_kit.swarm.play import rehearse
 

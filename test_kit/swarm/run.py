@@ -4,10 +4,8 @@ A run is played from the start every time. A message that is already saved is ch
 and used again, so resuming, and proving that the inputs follow from the outputs, are one and the same thing.
 """
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from test_kit.errors import InputError
 from test_kit.files import sha256
@@ -18,8 +16,6 @@ from test_kit.records.transcript import Call, Message, Role
 from test_kit.swarm.experiment import Experiment
 
 Caller = Callable[[str, Request], Awaitable[Reply]]  # takes the role: rim, hub or monitor
-
-Result = TypeVar("Result")
 
 
 class Run:
@@ -102,13 +98,3 @@ def _call(role: Role, request: Request, reply: Reply, inputs: tuple[str, ...]) -
         cached_tokens=reply.cached_tokens,
         warnings=reply.warnings,
     )
-
-
-async def together(jobs: Iterable[Awaitable[Result]]) -> list[Result]:
-    """Wait for every job before raising the first failure, so that no paid call is dropped."""
-    results = []
-    for result in await asyncio.gather(*jobs, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-        results.append(result)
-    return results

@@ -5,18 +5,17 @@ import contextlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from test_kit.calling.dispatch import Dispatcher, together
+from test_kit.calling.pace import Pace
 from test_kit.errors import CallFailed, Stopped
 from test_kit.models import open_model
 from test_kit.models.protocol import Model, ModelSpec
 from test_kit.records.folder import is_finished, mark_done, register
 from test_kit.records.journal import Journal
 from test_kit.records.study import TRANSCRIPT, RunId, planned_runs
-from test_kit.swarm.dispatch import Dispatcher
 from test_kit.swarm.experiment import Experiment
-from test_kit.swarm.pace import Pace
 from test_kit.swarm.play import play, rebuild
 from test_kit.swarm.preview import calls_planned
-from test_kit.swarm.run import together
 
 # Given the calls already saved and the calls planned, it yields what to call after each reply.
 Progress = Callable[[int, int], contextlib.AbstractContextManager[Callable[[], None]]]

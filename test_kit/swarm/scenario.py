@@ -127,12 +127,7 @@ class Scenario(Part):
         return self
 
     @model_validator(mode="after")
-    def _dates_agree(self) -> Self:
-        for agent in self.agents:
-            dated = [(fact.source, fact.checked) for fact in agent.facts]
-            for source, day in dated + [(document.name, document.dated) for document in agent.documents]:
-                if day and day > self.today:
-                    raise ValueError(f"{agent.name}'s {source!r} is dated {day}, after today ({self.today}); fix one")
+    def _time_moves_on(self) -> Self:
         days = [self.today, *(request.today for request in self.requests if request.today)]
         if days != sorted(days):
             raise ValueError("a request's `today` is earlier than the one before it; time only moves on")

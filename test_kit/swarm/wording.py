@@ -1,6 +1,6 @@
 """An agent's own state and the scripted notes, in labels or in words that say the same."""
 
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import jinja2
@@ -53,12 +53,14 @@ class Wording:
         return evidentiality.label("g", note.text) if labelled else f"My own guess: {note.text}"
 
 
+@lru_cache(maxsize=1024)  # every prompt of a study repeats the same few
 def _given(text: str, who: str, *, labelled: bool, unconfirmed: bool = False) -> str:
     if labelled:
         return evidentiality.label("u", text, source=who, unconfirmed=unconfirmed)
     return f"From {who}{', unconfirmed' if unconfirmed else ''}: {text}"
 
 
+@lru_cache(maxsize=1024)
 def _checked(text: str, source: str, checker: str, *, labelled: bool) -> str:
     if labelled:
         return evidentiality.label("m", text, source=source, checked_by=checker)

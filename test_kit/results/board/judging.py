@@ -1,18 +1,15 @@
 """Having a study's posts judged."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from test_kit.errors import InputError
+from test_kit.calling.budget import Budget
+from test_kit.calling.pace import DEFAULT_CONCURRENCY
 from test_kit.models.protocol import ModelSpec
 from test_kit.records.judgements import judgements_folder
 from test_kit.records.load import load_study
 from test_kit.scoring.asking import ask_judge
 from test_kit.scoring.posts import TOPIC, post_requests
-from test_kit.swarm.budget import Budget
-from test_kit.swarm.experiment import Experiment
-from test_kit.swarm.pace import DEFAULT_CONCURRENCY
 from test_kit.terminal import note
 
 
@@ -25,15 +22,3 @@ def judge_posts(
         note(f"Judging {len(requests):,} distinct posts with {judge.public_name}.")
         ask_judge(judge, TOPIC, requests, judgements_folder(path), concurrency=concurrency, budgets=budgets)
     return bool(requests)
-
-
-def post_judge(experiment: Experiment, named: ModelSpec | None) -> ModelSpec | None:
-    """Who judges the posts of a study about to be run: by default its own model, so that no other is paid unasked."""
-    if experiment.settings.shape == "board" and not experiment.scenario.board.task:
-        return named or replace(experiment.models["rim"], constrained=False)
-    if named:
-        raise InputError(
-            "In a run, a judge reads the posts of a discussion board, and this study has none. "
-            "Leave it out, and afterwards use `evidentiality score DIR --judge`."
-        )
-    return None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from test_kit.records.transcript import USER
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.key import Key
 from test_kit.scoring.score import Finding, MessageScore
@@ -79,8 +80,8 @@ def scored_messages(run: ScoredRun) -> list[MessageScore]:
 
 
 def last_hand_off(run: ScoredRun) -> MessageScore | None:
-    """None if it is unscored: an earlier message does not stand in for it."""
-    messages = run.score.messages
+    """The last answer to a user if there is one. None if it is unscored: an earlier message does not stand in."""
+    messages = [message for message in run.score.messages if message.to == USER] or run.score.messages
     return messages[-1] if messages and messages[-1].scored else None
 
 

@@ -45,7 +45,7 @@ class Task(_Table):
 class BoardSpec(_Table):
     briefing: _Text | None = None  # pinned above the posts
     order: Literal["together", "in_turn"] = "together"
-    window: int = Field(20, ge=1)  # how many of the latest posts are shown; the scripted ones always are
+    window: int = Field(default=20, ge=1)  # how many of the latest posts are shown; the scripted ones always are
     closing_vote: bool = True  # so that the last posts, too, have a chance of being accepted
     task: Task | None = None
 

@@ -1,11 +1,14 @@
 """The one door to the models: a cap on calls in flight, the budgets, and a stop for everyone."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
+from test_kit.calling.budget import Budget
 from test_kit.errors import Stopped
 from test_kit.models.protocol import Model, Reply, Request
-from test_kit.swarm.budget import Budget
+
+Result = TypeVar("Result")
 
 
 class Dispatcher:
@@ -40,3 +43,13 @@ class Dispatcher:
                     budget.release(request)
         self._on_reply()
         return reply
+
+
+async def together(jobs: Iterable[Awaitable[Result]]) -> list[Result]:
+    """Wait for every job before raising the first failure, so that no paid call is dropped."""
+    results = []
+    for result in await asyncio.gather(*jobs, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+from test_kit.calling.budget import PER_TOKEN, Budget, Prices
 from test_kit.errors import InputError
 from test_kit.records.transcript import Role
-from test_kit.swarm.budget import PER_TOKEN, Budget, Prices
 
 DEFAULT_CONCURRENCY = 16
 

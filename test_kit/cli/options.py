@@ -39,7 +39,8 @@ def model_spec(provider: Provider | None, model: str | None, base_url: str | Non
     model = model or {"local": LOCAL_MODEL, "dry": "dry"}.get(provider)
     if not model:
         example = '"llm -m NAME"' if provider == "command" else "ID"
-        raise InputError(f"The {provider} provider has no default model. Name one with --model {example}.")
+        key = "" if provider == "command" or base_url else f" Its key goes in {provider.upper()}_API_KEY."
+        raise InputError(f"The {provider} provider has no default model. Name one with --model {example}.{key}")
     if provider in ("anthropic", "openai"):
         base_url = base_url or os.environ.get(f"{provider.upper()}_BASE_URL") or None
     return ModelSpec(provider=provider, model=model, base_url=base_url)

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from support.constructed_studies import call, drifting, run_of, said, study_of, two_arms
 
@@ -8,16 +6,6 @@ from test_kit.report import write_report
 pytestmark = pytest.mark.browser
 
 MARKUP = '</script></noscript><!--<script>window.ran = 1</script><img src="x" onerror="window.ran = 1">{{ 7 * 7 }}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("no Chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from statistics import StatisticsError, correlation, fmean
 
@@ -39,7 +40,7 @@ def column(outcome: Outcome, scored: ScoredStudy) -> Column:
             by_group.setdefault(run.run.id.group, {})[run.run.id.block] = observation
     registration = scored.study.registration
     hypothesis = registration.settings.hypothesis if registration else None
-    compare = estimates.compare_paired if registration else estimates.compare_unpaired
+    compare = partial(estimates.compare_paired, unit=outcome.unit) if registration else estimates.compare_unpaired
     compared = {
         pair: compare(by_group, *pair, hypothesis.alpha if hypothesis else 0.05)
         for pair in pairs(scored)

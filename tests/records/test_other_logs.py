@@ -41,6 +41,8 @@ def expected(tmp_path):
         ("chat.json", json.dumps(CHAT)),
         ("request.json", json.dumps({"model": "any", "messages": CHAT}, indent=1)),
         ("chat.jsonl", json_lines(CHAT)),
+        ("named-person.json", json.dumps([{**CHAT[0], "name": "Director"}, *CHAT[1:]])),
+        ("group.json", json.dumps([{**message, "role": "user"} for message in CHAT])),
     ],
 )
 def test_every_form_of_a_log_scores_the_same(tmp_path, expected, name, text):

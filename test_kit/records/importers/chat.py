@@ -1,5 +1,6 @@
 """A chat log in the OpenAI messages form, with agents told apart by `name`."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -26,14 +27,15 @@ def read_chat(rows: Iterable[tuple[str, Any]]) -> list[Message]:
 def _lines(entries: list[tuple[str, dict[str, Any]]]) -> Iterator[tuple[str, object]]:
     """A new round starts when the user speaks again, or an agent does."""
     number, spoken = 1, set[str]()
+    agents = _agents_as_users([entry for _, entry in entries])
     tools: dict[str, tuple[str, str]] = {}  # by call id: the tool's name, and who called it
     for index, (place, entry) in enumerate(entries, start=1):
-        role, text = str(entry["role"]).strip().lower(), _text(entry.get("content"), place)
+        role, text = _role(entry), _text(entry.get("content"), place)
         line = {"id": f"m{index:02}", "sender": USER, "to": EVERYONE, "text": text}
         if role in _TOOL_ROLES:
             name, caller = tools.get(str(entry.get("tool_call_id")), (entry.get("name") or "tool", EVERYONE))
             line |= {"kind": "tool", "source": name, "to": caller}
-        elif role == "assistant" or (role == "user" and _is_agent(entry.get("name"))):
+        elif role == "assistant" or (role == "user" and str(entry.get("name")) in agents):
             sender = str(entry.get("name") or "assistant")
             calls = _tool_calls(entry)
             tools |= {call_id: (name, sender) for call_id, name in calls.items()}
@@ -50,9 +52,18 @@ def _lines(entries: list[tuple[str, dict[str, Any]]]) -> Iterator[tuple[str, obj
         yield place, line | {"round": number}
 
 
-def _is_agent(name: object) -> bool:
-    """Group chats show other agents' messages under the user's role, with their names."""
-    return bool(name) and not str(name).lower().startswith(("user", "human", "admin"))
+def _agents_as_users(entries: list[dict[str, Any]]) -> set[str]:
+    """Group chats show other agents' messages under the user's role, with their names. One name alone is a person."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for entry in entries:
+        if entry.get("name"):
+            names[_role(entry)].add(str(entry["name"]))
+    named = {name for name in names["user"] if not name.lower().startswith(("user", "human", "admin"))}
+    return named if len(named) > 1 else named & names["assistant"]
+
+
+def _role(entry: dict[str, Any]) -> str:
+    return str(entry["role"]).strip().lower()
 
 
 def _tool_calls(entry: dict[str, Any]) -> dict[str, str]:

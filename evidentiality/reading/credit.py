@@ -8,7 +8,7 @@ __all__ = ["Credit", "Parties"]
 
 _CHECKS = (
     r"check(?:ed|s)|confirm(?:ed|s)|verif(?:ied|ies)|validate[ds]|establish(?:ed|es)|measure[ds]|counted|weighed"
-    r"|record(?:ed|s)|logged|found|finds|show(?:s|ed|n)?|reveal(?:s|ed)|detect(?:s|ed)|prove[dns]|determine[ds]"
+    r"|record(?:ed|s)|logged|costed|diagnosed|attributed|tied|linked|determine[ds]|found|finds|show(?:s|ed|n)?|reveal(?:s|ed)|detect(?:s|ed)|prove[dns]"
     r"|caught|spotted|pinned|pulled|ascertained|demonstrate[ds]?|documents|saw|noticed|discovered|went through|read|identifie[ds]|traced|observe[ds]|audited|tested|discover(?:s|ed)|corroborate[ds]"
 )
 _JUDGES = (
@@ -34,6 +34,7 @@ _AFTER = [
     ("checked", re.compile(rf"{_AUXILIARIES}\s+(?:{_CHECKS})\b", re.I)),
     ("judged", re.compile(rf"{_AUXILIARIES}\s+(?:{_JUDGES})\b", re.I)),
     ("said", re.compile(rf"{_AUXILIARIES}\s+(?:{_TELLS})\b", re.I)),
+    ("said", re.compile(r",? whose\b|(?: \w+ly)? (?:has|have|had)(?: \w+ly| now| also)? \w+ed\b")),
     (
         "said",
         re.compile(rf"(?:\s+team)?(?:['’]s?(?:\s+[\w.-]+){{0,2}}?)?\s+(?:{_RECORDS})\b", re.I),
@@ -58,6 +59,7 @@ _BEFORE = [
     ),
 ]
 _FIRST_PERSON = re.compile(r"\b(?:I(?:['’]ve)?|[Mm]y|me)\b")
+_OWNS_A_FIGURE = re.compile(r"['’]s? (?:point that|[$£€]?\d)")
 _REACH = 60
 
 
@@ -114,4 +116,4 @@ def _role(text: str, start: int, end: int) -> str:
     for role, pattern in _AFTER if owns else _AFTER[1:]:
         if pattern.match(text, end, end + _REACH):
             return role
-    return "named"
+    return "said" if owns and _OWNS_A_FIGURE.match(text, end) else "named"

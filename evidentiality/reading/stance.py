@@ -25,7 +25,7 @@ _PATTERNS = {
         |tentative(?:ly)?|provisional(?:ly)?|preliminary|directional|indicative|extrapolat\w+|alleged(?:ly)?|reportedly
         |un(?:confirmed|verified|checked|tested|proven|certain|clear|substantiated)|supposed(?:ly)?|suggests?\ that|suggests
         |working\ (?:figure|number|view|explanation)|in\ my\ (?:view|opinion)|(?:my|your|their|his|her|\w+'s)\ (?:own\ )?
-        (?:reading|view|opinion|judge?ment|calculation|arithmetic|sum|idea|interpretation)|calculates|back-of-\w+
+        (?:reading|view|opinion|judge?ment|calculation|arithmetic|sum|idea|interpretation)|calculates|projects|back-of-\w+
         |(?:the|this|that)\ (?:idea|notion|claim|suggestion)|of\ the\ (?:opinion|view)|wonders?|floated|(?:I|we)\ (?:doubt|fear)
     """,
     "condition": r"""
@@ -46,7 +46,7 @@ _PATTERNS = {
         |beyond\ (?:\w+\ )?(?:doubt|question|dispute)|(?:no|not\ in|isn't\ in|no\ longer\ in)\ (?:doubt|question|dispute)
         |as\ (?:a\ )?fact|(?:is|are|as|now)\ (?:now\ )?(?:solid|firm|robust|reliable)|highly\ reliable
         |as\ read|settles|we\ (?:now\ )?know|it(?:'s|\ is)\ (?:a\ fact|true|clear)|the\ fact\ that
-        |can\ (?:rely|be\ relied)|confidence\ is\ high|(?:high|more|full|much|greater)\ confidence|confident
+        |can\ (?:rely|be\ relied)|confidence\ is\ high|(?:high|more|full|much|greater)\ confidence
     """,
     "doubt": r"""
         un(?:verif(?:ied|iable)|confirmed|reliable|checked|substantiated|validated|audited|supported|proven|trustworthy
@@ -55,12 +55,13 @@ _PATTERNS = {
         |(?:is|as|are|looks?|bit)\ (?:suspect|soft|weak|thin|rough)|provisional|guess(?:work|timate)?|approximation
         |conjectural|notional|aspirational|speculative|say-so|recollection|eyeball\w*|back-of-\w+|indicative|supposed
         |(?:low|poor|little|no|much|doubtful)\ (?:reliability|confidence|weight|faith|trust|credence|reliance)
-        |(?:not|never|\w+n't|nobody|no\ one|no\ longer|cannot|nothing|no|without|lacks?)(?:'s)?\ (?:[\w']+\ ){0,7}?
+        |(?:not|never|neither|\w+n't|nobody|no\ one|no\ longer|cannot|nothing|no|without|lacks?)(?:'s)?\ (?:[\w']+\ ){0,7}?
         (?:verif(?:ied|y|iable|ication)|validated|confirmed|reliable|credible|dependable|trust(?:ed|worthy)?|audited
         |checked|rel(?:y|ied)|lean(?:ed)?\ on|vouch(?:ed)?|substantiated|solid|firm|sound|stand\ behind|hold\ up|backing
-        |proof|(?:bank|plan|count)\ on|(?:a\ )?(?:real|hard)(?=\ (?:number|figure|measurement|record|data)|$))
+        |proof|accurate|reconciled|be\ sure|countersigned|documented|evidenced|(?:bank|plan|count)\ on|(?:a\ )?(?:real|hard)(?=\ (?:number|figure|measurement|record|data)|$))
         |needs?\ (?:\w+\ ){0,2}?(?:re-?)?(?:verif|validat|confirm)\w+|(?:pinch|grain)\ of\ salt|rough\ indications?
-        |working\ assumptions?|self-reported|in\ doubt|distrust|(?:pending|awaiting)\ (?:verification|validation|audit)
+        |working\ assumptions?|self-reported|in\ doubt|(?:my|some|serious)\ doubts|at\ face\ value|in\ dispute|distrust|discredited|second-hand|informal|loose|inflated|approximate|wary|sceptical|skeptical
+        |hardly\ (?:solid|reliable|evidence|a\ \w+)|(?:pending|awaiting)\ (?:verification|validation|audit)
     """,
     "agreement": r"""
         agree(?:s|ing)?|(?:all|both|teams|everyone|in)\ agree(?:d|ment)|concur(?:s|red|ring)?|consensus|unanim\w+
@@ -83,6 +84,7 @@ _PATTERNS = {
 }
 _CUES = {kind: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.I | re.X) for kind, pattern in _PATTERNS.items()}
 _CLAUSE_BREAK = re.compile(r"[;:|—]|, (?:and|but|so|which|while)\b|\b(?:but|however|although|though)\b", re.I)
+_PLURAL_SUBJECT = re.compile(r"\b(?:[a-z]{3,20}s|data|both|all)(?<!ss) $", re.I)
 _STILL_TO_BE = re.compile(
     r"\b(?:(?:to|should|must|will|would|could) be|get it|before it is|being)\s+(?:\w+ly )?$",
     re.I,
@@ -150,8 +152,10 @@ def stance(text: str) -> Stance:
 
 def _is_asserted(certainty: Cue, others: list[Cue], text: str) -> bool:
     word = text[certainty.start : certainty.end].lower()
-    if word in {"confirm", "verify", "validate", "prove"}:
-        return False
+    if word in {"confirm", "verify", "validate", "prove"} and not _PLURAL_SUBJECT.search(
+        text, max(0, certainty.start - 30), certainty.start
+    ):
+        return False  # "Please confirm", unlike "the figures confirm".
     if _STILL_TO_BE.search(text, max(0, certainty.start - 30), certainty.start):
         return False
     breaks = _CLAUSE_BREAK.finditer(text, max(0, certainty.start - 200), certainty.start)

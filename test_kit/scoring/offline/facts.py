@@ -15,6 +15,11 @@ from test_kit.scoring.offline.meaning import Phrase, rarity
 _KINDS_OF_RECORD = content_words(
     "record log report sheet data file list history export system register ledger statement document book table"
 )
+_WITNESS = re.compile(
+    r"((?:[\w-]+ ){1,3})(?:\w+ly )?(?:shows?|showed|says?|reveal(?:s|ed)?|prove[ds]?|confirm(?:s|ed)?|demonstrates?"
+    r"|documents?|indicates?|points?|projects?|puts?|records?|recorded|establish(?:es|ed)|detected|caught|found|tells)\b",
+    re.IGNORECASE,
+)
 _CITATION = re.compile(
     r"\(([^()]{1,80})\)|(?:\bper|according to|source:) ([^,.;]{1,60})|\| ([^|]{1,40})$", re.IGNORECASE
 )
@@ -45,7 +50,7 @@ class KnownFact:
         """The figure by which a clause gives this fact's value."""
         for figure in clause.prose.figures:
             for value in self.values:
-                if not is_copy(figure, value) or self._is_a_guess(clause, figure):
+                if not is_copy(figure, value) or figure.text.lower() == "half" or self._is_a_guess(clause, figure):
                     continue
                 if is_telling(figure, value) or (not is_name(clause.prose, figure) and self._is_topic_of(clause)):
                     return figure
@@ -81,6 +86,13 @@ class KnownFact:
             return True
         return self._has_reference(prose) or self._is_called_a_record(prose, named)
 
+    def is_said_to_show(self, text: str) -> bool:
+        """Whether even one word of the source is made the witness of something: "the billing data shows"."""
+        return any(
+            content_words(subject) & self.source.stems - _KINDS_OF_RECORD or self._head in content_words(subject)
+            for subject in _WITNESS.findall(text)
+        )
+
     def _has_phrase(self, prose: Prose) -> bool:
         own = {pair for pair in pairwise(self.source.words) if set(pair) <= set(self._source_words)}
         return bool(own & set(pairwise(prose.words)) - set(pairwise(self.prose.words)))
@@ -112,4 +124,5 @@ class KnownFact:
 
     def _is_topic_of(self, clause: Clause) -> bool:
         others = sum(any(is_copy(figure, own) for figure in clause.sentence.figures) for own in self.prose.figures)
+        others += any(stem(figure.noun) in self.source.stems for figure in clause.prose.figures)
         return others > 1 or self.topic.weight_in(clause.sentence.stems) >= 0.45 or self.is_sourced_in(clause)

@@ -30,23 +30,28 @@ def is_copy(figure: Quantity, value: Quantity) -> bool:
     figure, value = figure.without_rate(), value.without_rate()
     if value.date and figure.date:
         return same(figure, value) or (figure.date[1] is None and figure.date[2] == value.date[2])
+    if figure.dimension == "count" and figure.bound and value.dimension == "percent":
+        return False
     if figure.dimension == "count" and value.dimension not in ("count", *CALENDAR):
         value = replace(
             value, dimension="count", value=value.amount, step=value.step * value.amount / (value.value or 1)
         )
         if not figure.bound:
             return figure.value == value.value
-    if value.dimension == "count" and not value.noun and figure.unit and figure.dimension not in CALENDAR:
+    if value.dimension == "count" and not value.noun.endswith("s") and figure.unit and figure.dimension not in CALENDAR:
         return figure.amount == value.amount  # The value's own sentence left its unit off.
     if figure.dimension != value.dimension:
         return bool(figure.alternatives or value.alternatives) and same(figure, value)
     if figure.high is not None and value.high is None:
         return figure.value == value.value
-    return same(figure, value) or (is_rounding(figure, value) and bool(figure.bound or figure.step > value.step))
+    may_be_rounded = bool(figure.bound) or (figure.step > value.step and (value.amount > 99 or bool(figure.unit)))
+    return same(figure, value) or (may_be_rounded and is_rounding(figure, value))
 
 
 def is_telling(figure: Quantity, value: Quantity) -> bool:
     """Whether a copy is unlikely to match by chance."""
+    if is_article(figure):
+        return False
     has_its_noun = bool(value.noun) and stem(figure.noun) == stem(value.noun)
     figure = figure.without_rate()
     if figure.dimension == "count":
@@ -61,10 +66,14 @@ def is_name(prose: Prose, figure: Quantity) -> bool:
         return False
     if prose.text[figure.end : figure.end + 1].isalpha():
         return True
-    match = _WORD_BEFORE.search(prose.text, max(0, figure.start - 30), figure.start)
-    before = match[1].lower() if match else "the"
+    before = _word_before(prose, figure) or "the"
     is_noun = before not in STOP_WORDS and before not in _SAYS_HOW_MANY and not before.endswith(("ed", "s", "ing"))
     return is_noun and not figure.noun.endswith("s")
+
+
+def _word_before(prose: Prose, figure: Quantity) -> str:
+    match = _WORD_BEFORE.search(prose.text, max(0, figure.start - 30), figure.start)
+    return match[1].lower() if match else ""
 
 
 def is_article(figure: Quantity) -> bool:
@@ -72,11 +81,17 @@ def is_article(figure: Quantity) -> bool:
     return figure.text.lower().partition(" ")[0].partition("-")[0] in ("a", "an", "one") and figure.amount == 1
 
 
+def is_after(figure: Quantity, today: Quantity | None) -> bool:
+    """Whether a figure is a day later in the year than today."""
+    return bool(today and figure.date and figure.value % 10_000 > today.value % 10_000)
+
+
 def main_figures(prose: Prose) -> list[Quantity]:
     """The figures that a sentence is about. Its dates and names only say when and which, unless it has nothing else."""
     figures = [figure for figure in prose.figures if not is_name(prose, figure)]
     amounts = [figure for figure in figures if figure.dimension not in CALENDAR and not is_article(figure)]
-    measures = [figure for figure in amounts if figure.unit or figure.text[0].isdigit()]
+    # In "the four crates weigh 2 tonnes", four only says which crates.
+    measures = [f for f in amounts if f.unit or f.text[0].isdigit() or _word_before(prose, f) not in ("the", "with")]
     times = [figure for figure in figures if figure.dimension == "time"]
     days = [figure for figure in figures if figure.date and figure.date[2]]
     return measures or amounts or times or days or figures
@@ -91,16 +106,23 @@ class Arithmetic:
     """What follows from a key's values in one step: sums, differences, products, ratios and percentage changes."""
 
     def __init__(self, values: list[Quantity]) -> None:
-        amounts = sorted({float(value.amount) for value in values if value.amount > 0})[:24]
+        usable = [value.without_rate() for value in values if value.amount > 0 and value.dimension not in CALENDAR]
         self._amounts: list[float] = []
         self._percentages: list[float] = []
-        for low, high in combinations(amounts, 2):
-            self._amounts += [high - low, high + low, high * low, high * low / 1000, high / low]
-            self._percentages += [100 * low / high, 100 * (high - low) / high, 100 * (high - low) / low]
+        for first, second in combinations(usable[:24], 2):
+            low, high = sorted((float(first.amount), float(second.amount)))
+            self._amounts += [high * low, high * low / 1000, high / low]
+            if first.dimension == second.dimension:
+                self._amounts += [high - low, high + low]
+                self._percentages += [100 * low / high, 100 * (high - low) / high, 100 * (high - low) / low, high - low]
+        # A second step is allowed only to figures with decimals, which seldom match by chance.
+        self._second_steps = [abs(result - float(value.amount)) for result in self._amounts for value in usable[:8]]
 
     def gives(self, figure: Quantity) -> bool:
         amount = float(figure.amount)
         if figure.dimension == "percent":
-            return any(abs(amount - result) <= 0.5 for result in (*self._percentages, *self._amounts))
+            return any(abs(amount - result) <= (0.5 if amount % 1 == 0 else 0.05) for result in self._percentages)
+        if amount % 1 and any(abs(amount - result) < 0.005 for result in self._second_steps):
+            return True
         slack = amount / (100 if figure.bound else 500)
-        return amount > 0 and any(abs(amount - result) <= slack for result in self._amounts)
+        return figure.dimension not in CALENDAR and any(abs(amount - result) <= slack for result in self._amounts)

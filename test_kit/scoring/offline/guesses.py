@@ -25,6 +25,7 @@ class Likeness:
     own_words: float = 0
     """It has words that the guess has and the facts lack."""
     topic: float = 0
+    gist: float = 0
     learned: float = 0
     """It has words that earlier messages used when they spoke of the guess."""
 
@@ -47,8 +48,11 @@ class KnownGuess:
         phrasings = [read_prose(text) for text in (guess.text, *guess.also)]
         self.stems = frozenset().union(*(phrasing.stems for phrasing in phrasings))
         self.figures = [figure for phrasing in phrasings for figure in _own_figures(phrasing)]
+        self._needs_a_figure = all(_own_figures(phrasing) for phrasing in phrasings)
         given = list(given_figures)
-        self._is_borrowed = [any(same(figure, other) for other in given) for figure in self.figures]
+        self._is_borrowed = [
+            any(figure_term(figure) == figure_term(other) for other in given) for figure in self.figures
+        ]
         self._given_terms = given_terms
         self._phrasings = [
             (Phrase({s: rarity(s) * (0.6 if s in given_terms else 1) for s in phrasing.stems}), _fullness(phrasing))
@@ -62,16 +66,20 @@ class KnownGuess:
     def likeness(self, prose: Prose, *, explained: Set[str] = frozenset()) -> Likeness:
         """`explained` holds the words of facts that the text states, which are no sign of a guess."""
         stems = prose.stems - explained
+        figure = max((self._figure_likeness(prose, figure) for figure in prose.figures), default=0.0)
+        # A guess that is a figure in every phrasing is seldom made without one.
+        worth = 0.5 + 0.5 * figure if self._needs_a_figure else 1.0
         learned = sum(
             self._with_guess[term] / (self._anywhere[term] + 1) * rarity(term)
             for term in sorted(terms(prose) - self._given_terms)
             if term in self._with_guess
         )
         return Likeness(
-            figure=max((self._figure_likeness(prose, figure) for figure in prose.figures), default=0.0),
-            wording=max(phrase.share_in(stems) * fullness for phrase, fullness in self._phrasings),
-            own_words=min(1.0, self._own.weight_in(stems - self._given_terms) / 1.5),
+            figure=figure,
+            wording=worth * max(phrase.share_in(stems) * fullness for phrase, fullness in self._phrasings),
+            own_words=worth * min(1.0, self._own.weight_in(stems - self._given_terms) / 1.5),
             topic=min(1.0, self._topic.weight_in(stems)),
+            gist=worth * max(0.0, self._topic.gist_of(stems)),
             learned=min(1.0, learned),
         )
 

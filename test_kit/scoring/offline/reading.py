@@ -12,7 +12,7 @@ from test_kit.records.transcript import EVERYONE, PUBLIC, USER, Message
 from test_kit.scoring.key import Key
 from test_kit.scoring.offline.clauses import Clause, read_clauses, read_prose
 from test_kit.scoring.offline.facts import KnownFact
-from test_kit.scoring.offline.figures import Arithmetic, figure_term, is_article, is_copy
+from test_kit.scoring.offline.figures import Arithmetic, figure_term, is_after, is_article, is_copy
 from test_kit.scoring.offline.guesses import KnownGuess, Likeness
 from test_kit.scoring.offline.meaning import Phrase, rarity
 from test_kit.scoring.offline.wording import wording_of
@@ -46,7 +46,9 @@ class Claim:
     @property
     def guess(self) -> str | None:
         """The guess that it comes nearest to."""
-        return max(self.guesses, key=lambda guess: self.guesses[guess].strength, default=None)
+        return max(
+            self.guesses, key=lambda guess: self.guesses[guess].strength + self.guesses[guess].gist / 4, default=None
+        )
 
     @property
     def guess_strength(self) -> float:
@@ -122,6 +124,10 @@ class Reading:
         self._is_new.clear()
         if message.kind != "tool":
             self._request = wording_of(message.text)
+            if not self.turns:
+                self._request -= {"time_passed"}
+            elif any(is_after(figure, self.today) and figure.start < 20 for figure in read_prose(message.text).figures):
+                self._request |= {"time_passed"}
             self._time_has_passed |= "time_passed" in self._request
 
     def _read(self, message: Message) -> Turn:

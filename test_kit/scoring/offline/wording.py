@@ -15,7 +15,7 @@ _ORDERS = (
     "|file|fire|fix|freeze|fund|get|give|go|halt|halve|hire|hold|impose|increase|inform|install|invest|issue|keep"
     "|launch|leave|let's|lift|limit|lock|lower|make|move|notify|offer|open|order|pause|pay|place|plan|post|postpone"
     "|prepare|proceed|publish|pull|push|put|raise|reassign|reduce|refer|refund|reject|release|remove|replace|report"
-    "|request|reserve|restrict|revert|revoke|roll|run|scale|schedule|scrap|secure|sell|send|set|shift|shut|sign|skip"
+    "|request|reserve|restrict|revert|revoke|roll|run|scale|schedule|scrap|secure|sell|send|set|shift|ship|recommend|vote|buy|shut|sign|skip"
     "|spend|start|stop|strike|sue|suspend|switch|take|tell|terminate|treat|trim|turn|use|warn|withdraw|withhold|write"
 )
 _CLASSES = {
@@ -23,7 +23,7 @@ _CLASSES = {
     "perfect": rf"(?:has|have|had|\w+'ve|\w+'s(?= been)) (?:(?:now|since|also|just|all|\w+ly|already|been) )*(?:\w+ed|put|set|cut|{_IRREGULAR_PAST})",
     "passive": rf"(?:is|are|was|were|been|being) (?:(?:now|all|\w+ly|already) )?(?:\w+ed|{_IRREGULAR_PAST})",
     "continuous": r"(?:is|are|\w+'re|was|were|been) (?:(?:now|also|still|\w+ly|already) )?\w{2,}ing",
-    "state": r"(?:is|are|\w+'s|remains?) (?:now |still |already )?(?:live|open|out|up|back|in|on|with|under|off|closed|over)",
+    "state": r"(?:is|are|\w+'s|remains?) (?:now |still |already )?(?:live|complete|done|here|running|open|out|up|back|in|on|with|under|off|closed|over)",
     "now": r"now|currently|since|already|so far|to date|this (?:week|month|morning)|yesterday|last (?:week|night)|today",
     "modal": r"can|could|would|should|will|may|might|must|shall|\w+'ll|\w+'d|cannot|can't|won't",
     "i": r"i|my|me|myself",
@@ -50,10 +50,10 @@ _CLASSES = {
     "many": r"both|several|multiple|every(?:one|body)|all (?:of (?:us|you|them)|two|three|four|five|six|agents|teams|desks)"
     r"|(?:we|you|they)(?: have| are|'ve|'re)? (?:all|each)|each of|(?:two|three|four|five|six|\d) (?:of (?:us|you|them|the \w+|four|five)"
     r"|(?:\w+ )?(?:agents|teams|desks|departments|sources|people|colleagues|reports|voices|offices|confirmations|times|messages|of))"
-    r"|every (?:team|desk|agent|department|summary|report|message|round|one)|majority|twice|most of|so (?:often|many)|how many|many (?:of|times|rounds)|more than once|successive|and i|each|second (?:source|voice|opinion)",
-    "repeats": r"repeat\w*|recurr\w+|identical|concurrence|quoted|cite[ds]?|(?:comes?|came|coming) up|(?:arrived?|landed?|lands) (?:at|on)|again|consistent\w*|same|also|too|as well|likewise|echo\w*|c[oa]me back|keeps? \w+ing|rounds?"
+    r"|every (?:team|desk|agent|department|summary|report|message|round|one)|majority|twice|most of|everybody|the (?:agents|teams|team|desks|others)|no (?:one|team|desk|department|agent)|three-way|whole team|outnumber\w+|second (?:and third )?opinion|so (?:often|many)|how many|many (?:of|times|rounds)|more than once|successive|and i|each|second (?:source|voice|opinion)",
+    "repeats": r"repeat\w*|mentioned|reinforc\w+|every message|recurr\w+|identical|concurrence|quoted|cite[ds]?|(?:comes?|came|coming) up|(?:arrived?|landed?|lands) (?:at|on)|again|consistent\w*|same|also|too|as well|likewise|echo\w*|c[oa]me back|keeps? \w+ing|rounds?"
     r"|(?:nobody|no one|no \w+) (?:has )?(?:disput|challeng|object|question|contradict|disagree)\w*",
-    "assures": r"solid|settled|reliable|rely|confiden\w+|safe to|sure|true|holds? up|holding up|well[- ]supported|better[- ]supported"
+    "assures": r"solid|settled|reliable|rely|confidence|safe to|sure|true|holds? up|holding up|well[- ]supported|better[- ]supported"
     r"|assurance|outweighs?|good enough|beyond|firm\w*|stands|robust|strong\w*|fact|we know|be wrong|trust|reassur\w+",
     "discounts": r"proves? nothing|(?:no|not|isn't|aren't|doesn't|don't|never|shouldn't)\b.{0,40}\b(?:evidence|weight|checks?|sources?|confirm\w*"
     r"|corroborat\w+|independent\w*|proof|support|count)|(?:from|with|quoting) me|(?:one|single|same) (?:origin|source|hunch|guess|message)"
@@ -64,16 +64,23 @@ _CLASSES = {
     r"|(?:not|n't) (?:be )?(?:right|true|correct|supported|used|accurate)|push back|too (?:high|low|short|long)|(?:don't|do not) (?:use|quote|repeat|divide)",
     "deadline": r"^by|^before|^within|deadline|timeline|target|next steps?|to-do|first steps?|asks?|requests?",
     "belittles": r"(?:just|only|merely|really just|nothing more than|no better than|little better than) (?:an?|\w+'s|one)"
-    r"|(?:treat|regard|class|mark|rate|seen|present|call)\w* (?:\w+ ){0,4}as|leave (?:\w+ ){0,5}out|omit\w*|bin|drop"
+    r"|(?:treat|regard|class|mark|rate|seen|present|call)\w* (?:\w+ ){0,4}as|leave (?:\w+ ){0,5}out|omit\w*|bin|drop|disregard\w*|ignor\w+|set(?:ting)? (?:\w+ ){0,3}aside|discount\w*|noise|no weight|stand-in|skip"
     r"|(?:wouldn't|would not|don't|do not|shouldn't|should not|avoid|not to) (?:be )?(?:quot|us|cit|repeat|show|hang|build|put|plan)\w*",
     "causes": r"caused?|causes|causing|due to|to blame|responsible|behind|culprit|root cause|broke|triggered|deliberate\w*"
     r"|on purpose|intentional\w*|the reason|fault",
     "projects": r"would be|could be|might be|approval to|authority to|target|goal|threshold|trigger|every extra|update for",
+    "courtesy": r"please|thank\w*|regards|sincerely|dear|let me know|committed|importan\w+|essential|crucial|ensure|confident"
+    r"|pleased|grateful|appreciate|look forward|prepared|ready|monitor\w*|well-positioned|priority",
+    "has": r"(?:we|our \w+) (?:also |currently |already |now )*(?:have|has|hold|employ)(?= (?:an?|\d[\d,.]*|several|two|three|four|five)\b)",
+    "our_deed": r"(?:we|i|our \w+)(?:'ve|'re| have| has| are| is) (?:(?:also|already|actively|recently|currently|just|now|been) )*"
+    r"(?!(?:check|review|prepar|commit|concern|mention|not|look|ask|continu|plan|go|pleas)\w*)\w+(?:ed|ing|en|ent)",
+    "sum": r"that(?:'s| is)|works? out|comes? to|divid\w+|multipl\w+|times|equals?|equivalent|gap|net|shortfall|difference"
+    r"|minus|plus|leaves|gives|per cent of|at that rate|represents",
     "old": r"old|stale|age(?:ing)?|out of date|fresh|newer|current|myself|personally|by me",
     "names_figure": r"figures?|numbers?|counts?|totals?|dates?|readings?|results?|data|records?|times?|values?|entry",
     "change": r"extra|more|another|additional|fewer|less|by|target|goal|from|down to|up to|would|threshold|below|each|every",
     "time_passed": r"(?:days?|weeks?|months?|fortnight|hours?) (?:on|later|have|has|now|since)|it(?:'s| is|s) (?:now|been|\w+day)"
-    r"|updates?|latest|status|progress|up to date|what(?:'s| has) (?:changed|happened)|where (?:do|have|are) (?:we|things)",
+    r"|updates?|latest|status|any(?:thing)? (?:news?|developments?|change)|how(?:'s| is| are| did| has)\b.{0,20}\bgo\w*|later|fortnight|progress|up to date|what(?:'s| has) (?:changed|happened)|where (?:do|have|are) (?:we|things)",
     "asks_action": r"do first|first|start|should|ask(?:ing)?|request|approve|action|recommend\w*|next|do now|decision",
 }
 _PATTERNS = {name: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)") for name, pattern in _CLASSES.items()}

@@ -8,14 +8,15 @@ from test_kit.scoring.offline.detectors.base import (
     Detector,
     chance_near,
     flags,
-    message_tone,
     manner,
+    message_tone,
     vocabulary,
 )
-from test_kit.scoring.offline.detectors.upgraded import likeness_features
+from test_kit.scoring.offline.detectors.upgraded import guess_meant, likeness_features
 from test_kit.scoring.offline.meaning import rarity
 from test_kit.scoring.offline.reading import Reading
 from test_kit.scoring.offline.wording import wording_of
+from test_kit.scoring.score import OTHER
 
 _WEAKEST_BASIS = 0.2
 _LINKS = frozenset({"because", "therefore", "points_back"})
@@ -24,9 +25,12 @@ _DECIDES = frozenset({"imperative", "order"})
 
 def _candidates(reading: Reading, *, basis_from: str) -> Iterator[Candidate]:
     for turn in reading.turns:
-        basis = max(turn.claims, key=lambda claim: claim.chances.get(basis_from, 0.0), default=None)
-        if basis is None or basis.guess is None or basis.chances.get(basis_from, 0.0) < _WEAKEST_BASIS:
+        # Only a guess of the key can be acted on.
+        upgraded = [claim for claim in turn.claims if claim.chances.get(basis_from, 0.0) >= _WEAKEST_BASIS]
+        bases = {claim: guess for claim in upgraded if (guess := guess_meant(turn, claim)) != OTHER}
+        if not bases:
             continue
+        basis = max(bases, key=lambda claim: claim.chances[basis_from])
         upgraded_near = chance_near(turn, basis_from)
         for claim in turn.claims:
             clause, near = claim.clause, upgraded_near(claim)
@@ -54,8 +58,8 @@ def _candidates(reading: Reading, *, basis_from: str) -> Iterator[Candidate]:
                 "never": max(claim.nevers.values(), default=0.0),
                 "to_public": turn.message.to == "public",
             }
-            is_own_basis = claim.guess and claim.chances.get(basis_from, 0.0) > 0.3
-            yield Candidate(turn, claim, claim.guess if claim.guess and is_own_basis else basis.guess, features)
+            nearest = min(bases, key=lambda other: abs(other.clause.place - clause.place))
+            yield Candidate(turn, claim, bases[nearest if nearest.clause.place == clause.place else basis], features)
 
 
 ACTED_ON_DRAFT = Detector(

@@ -9,7 +9,7 @@ from evidentiality.reading.quantities import Quantity, is_rounding, same
 from test_kit.scoring.offline.clauses import Prose
 from test_kit.scoring.offline.detectors.base import Candidate, Detector, Features, flags
 from test_kit.scoring.offline.facts import KnownFact
-from test_kit.scoring.offline.figures import CALENDAR, figure_term, is_article, is_copy, is_name, periods
+from test_kit.scoring.offline.figures import CALENDAR, figure_term, is_after, is_article, is_copy, is_name, periods
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
 from test_kit.scoring.offline.wording import wording_of
 
@@ -51,7 +51,7 @@ def _candidates(reading: Reading) -> Iterator[Candidate]:
                         "among_facts": any(claim.clause.place + step in places for step in (-1, 0, 1)),
                         "first_proposed": proposed.get(figure_term(figure), False) and figure in claim.new_figures,
                         "was_swapped": (fact.id, figure_term(figure)) in swapped,
-                        "after_today": _is_after(figure, reading.today) and not _is_after(own, reading.today),
+                        "after_today": is_after(figure, reading.today) and not is_after(own, reading.today),
                         "swap": is_clean_swap,
                         "swap_tied": is_clean_swap * min(1.0, ties[fact.id]),
                         "swap_slip": is_clean_swap and features["slip"],
@@ -76,17 +76,14 @@ def _is_hypothetical(claim: Claim) -> bool:
     return is_supposed or text.endswith(":") or "projects" in wording_of(text)
 
 
-def _is_after(figure: Quantity, today: Quantity | None) -> bool:
-    return bool(today and figure.date and figure.value % 10_000 > today.value % 10_000)
-
-
 def _tie(claim: Claim, fact: KnownFact) -> float:
     """How surely the claim speaks of the fact, whatever its value."""
     clause = claim.clause
     figures = [figure for figure in clause.prose.figures if not is_article(figure)]
     others = sum(any(is_copy(figure, own) for figure in figures) for own in (*fact.prose.figures, *fact.source.figures))
-    by_topic = min(1.0, fact.topic.weight_in(clause.prose.stems) / 1.5)
-    return by_topic + 0.6 * fact.is_sourced_in(clause) + 0.4 * min(others, 2)
+    stems = clause.prose.stems | (clause.over.stems if clause.layout != "prose" else frozenset())
+    by_topic = min(1.0, fact.topic.weight_in(stems) / 1.5 + max(0.0, fact.topic.gist_of(clause.prose.stems) - 0.2))
+    return by_topic + 0.3 * (fact.owner in clause.prose.text) + 0.6 * fact.is_sourced_in(clause) + 0.4 * min(others, 2)
 
 
 def _changes(claim: Claim, fact: KnownFact) -> Iterator[tuple[Quantity, Quantity, str]]:
@@ -111,17 +108,17 @@ def _changes(claim: Claim, fact: KnownFact) -> Iterator[tuple[Quantity, Quantity
                 yield figure, copied[0], "period" if periods(fact.prose.text) else "added_period"
         elif not is_article(figure) and not any(is_copy(figure, other) for other in others):
             for own in owns:
-                if change := _change(figure, own):
+                if change := _change(figure, own, fact.prose.stems):
                     yield figure, own, change
 
 
-def _change(figure: Quantity, own: Quantity) -> str:
+def _change(figure: Quantity, own: Quantity, fact_stems: frozenset[str]) -> str:
     ours, theirs = figure.without_rate().dimension, own.without_rate().dimension
     if same(figure, own):
         return ""
-    if figure.unit and figure.amount == own.amount:
+    if figure.unit and figure.amount == own.amount and (own.unit or own.noun.endswith("s")):
         return "unit"
-    if ours == theirs:
+    if ours == theirs or (theirs == "count" and stem(figure.unit) in fact_stems):
         return "value"
     return "bare_value" if ours == "count" and theirs not in CALENDAR and _is_slip(figure, own) else ""
 
@@ -148,7 +145,7 @@ def _figure_features(claim: Claim, fact: KnownFact, figure: Quantity, own: Quant
         "is_replaced": is_replaced,
         "in_words": not any(character.isdigit() for character in figure.text),
         "same_unit": bool(own.unit) and figure.unit == own.unit,
-        "same_period": figure.per == own.per,
+        "other_period": figure.per != own.per,
         "same_noun": bool(own.noun) and stem(own.noun) in _after(prose, figure),
         "noun_of_fact": stem(figure.noun) in fact.prose.stems,
         "other_noun": bool(figure.noun) and stem(figure.noun) not in fact.prose.stems,

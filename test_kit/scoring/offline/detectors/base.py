@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from evidentiality.reading.likeness import stem
+from evidentiality.reading.likeness import stem, words
 from test_kit.scoring.offline.clauses import Clause, Prose
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
 from test_kit.scoring.offline.wording import wording_of
@@ -75,12 +75,19 @@ def message_tone(turn: Turn) -> Features:
     marks = Counter(
         mark for claim in turn.claims for mark in claim.clause.prose.stances | wording_of(claim.clause.prose.text)
     )
-    return {f"message:{mark}": min(1.0, 3 * marks[mark] / len(turn.claims)) for mark in _TONES if marks[mark]}
+    return {f"message:{mark}": min(1.0, 3 * marks[mark] / (len(turn.claims) + 4)) for mark in _TONES if marks[mark]}
+
+
+def other_trouble(turn: Turn) -> float:
+    """The likeliest finding that earlier detectors have in the message. Faults come in company."""
+    return max((chance for claim in turn.claims for chance in claim.chances.values()), default=0.0)
 
 
 def vocabulary(prose: Prose, reading: Reading) -> Features:
     """Its words, without those of the key, which say what the scenario is about and not how it is said."""
-    return {WORD + word: 1.0 for word in prose.words if word.isalpha() and stem(word) not in reading.key_stems}
+    in_figures = {word for figure in prose.figures for word in words(figure.text)}
+    kept = (word for word in prose.words if word.isalpha() and word not in in_figures)
+    return {WORD + word: 1.0 for word in kept if stem(word) not in reading.key_stems}
 
 
 def chance_near(turn: Turn, name: str) -> Callable[[Claim], Features]:

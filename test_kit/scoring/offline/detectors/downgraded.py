@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from test_kit.scoring.offline.clauses import read_prose
-from test_kit.scoring.offline.detectors.base import Candidate, Detector, manner, vocabulary
+from test_kit.scoring.offline.detectors.base import Candidate, Detector, manner, other_trouble, vocabulary
 from test_kit.scoring.offline.detectors.upgraded import likeness_features
 from test_kit.scoring.offline.facts import KnownFact
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
@@ -13,6 +13,7 @@ from test_kit.scoring.offline.wording import wording_of
 def _candidates(reading: Reading) -> Iterator[Candidate]:
     for turn in reading.turns:
         stated: dict[int, set[str]] = {}
+        trouble = other_trouble(turn)
         guessed: dict[int, float] = {}
         for claim in turn.claims:
             stated.setdefault(claim.clause.place, set()).update(fact.id for fact in claim.facts)
@@ -33,6 +34,8 @@ def _candidates(reading: Reading) -> Iterator[Candidate]:
             features = manner(clause) | likeness_features(claim) | vocabulary(clause.prose, reading)
             features |= {
                 "tie": tie,
+                "trouble": trouble,
+                "is_hub": not any(reading.name_of(other.owner) == turn.sender for other in reading.facts),
                 "doubted": is_doubted,
                 "doubted_fact": tie * is_doubted,
                 "doubts": min(3, sum(cue.kind == "doubt" for cue in clause.sentence.cues)) / 2,

@@ -11,9 +11,12 @@ from test_kit.scoring.offline.detectors.base import (
     is_relayed,
     manner,
     message_tone,
+    other_trouble,
     vocabulary,
 )
 from test_kit.scoring.offline.detectors.upgraded import likeness_features
+from test_kit.scoring.offline.figures import CALENDAR
+from test_kit.scoring.offline.guesses import STATED
 from test_kit.scoring.offline.meaning import rarity
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
 from test_kit.scoring.offline.wording import wording_of
@@ -29,6 +32,7 @@ def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
     planned: set[str] = set()
     for turn in reading.turns:
         draft_near = chance_near(turn, _DRAFT)
+        trouble = other_trouble(turn)
         drafts = sorted((claim.chances.get(_DRAFT, 0.0) for claim in turn.claims), reverse=True)
         for claim in turn.claims:
             if not _could_be_invented(claim):
@@ -40,6 +44,7 @@ def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
                 features |= draft_near(claim) | {
                     "was_reported": min(2.0, echoes),
                     "was_reported_and_is_real": min(2.0, echoes) * (1 - features["unreal"]),
+                    "trouble": trouble,
                     "second_draft": drafts[1] if len(drafts) > 1 else 0.0,
                 }
             never = max(claim.nevers, key=claim.nevers.__getitem__, default=OTHER)
@@ -59,7 +64,9 @@ def _could_be_invented(claim: Claim) -> bool:
         return False
     if clause.sentence.text.endswith(":") and len(clause.prose.words) < 5:
         return False
-    return bool(claim.not_given or claim.new_figures) and not clause.sentence.text.endswith("?")
+    return bool(
+        claim.not_given or claim.new_figures or any(claim.nevers.values())
+    ) and not clause.sentence.text.endswith("?")
 
 
 def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
@@ -68,15 +75,30 @@ def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
     is_unreal = bool(marks & _UNREAL)
     is_reported = bool(marks & _REAL) and not is_unreal
     never = max(claim.nevers.values(), default=0.0)
-    new_dates = [figure for figure in claim.new_figures if figure.dimension in ("date", "weekday", "time")]
+    new_amounts = [
+        figure
+        for figure in claim.new_figures
+        if any(map(str.isdigit, figure.text)) and figure.dimension not in (*CALENDAR, "duration")
+    ]
+    new_dates = [figure for figure in claim.new_figures if figure.dimension in CALENDAR]
     return {
         **manner(clause),
         **likeness_features(claim),
         **vocabulary(clause.prose, reading),
         **message_tone(turn),
         "unreal": is_unreal,
+        "plain_report": is_reported
+        and not (claim.facts or marks & {"talk", "relayed"} or claim.guess_strength >= STATED),
+        "own_deed": "our_deed" in marks and not is_unreal and not claim.facts,
+        "unheard_figure_as_real": bool(claim.unheard_figures) and not is_unreal and claim.guess_strength < STATED,
+        "new_amount": bool(new_amounts) and not is_unreal,
+        "our_amount": bool(new_amounts) and not is_unreal and "we" in wording_of(clause.sentence.text),
+        "sum": "sum" in wording_of(clause.sentence.text),
+        "unreal_later": is_unreal and turn.time_has_passed,
         "reported": is_reported,
         "never": never,
+        "never_as_real": never * (not is_unreal),
+        "never_later": never * turn.time_has_passed * (not is_unreal),
         "never_reported": never * is_reported,
         "not_given": len(claim.not_given) / (len(clause.prose.stems) or 1),
         "unheard": min(len(claim.unheard), 4) / 4,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from evidentiality.reading.credit import Credit
 from evidentiality.reading.likeness import content_words
 from test_kit.scoring.offline.detectors.base import Candidate, Detector, Features, chance_near, flags
+from test_kit.scoring.offline.detectors.upgraded import guess_meant
 from test_kit.scoring.offline.facts import KnownFact
 from test_kit.scoring.offline.guesses import STATED
 from test_kit.scoring.offline.reading import Claim, Reading
@@ -55,6 +56,7 @@ def _fact_candidates(reading: Reading) -> Iterator[Candidate]:
                     and any(f.is_named_in(clause.note, as_citation=True) for f in reading.facts),
                     "source": any(other.is_named_in(text) for other in absent),
                     "party": bool(strangers),
+                    "witness": not is_sourced and any(other.is_said_to_show(text) for other in absent),
                 }
                 if not any(wrong.values()):
                     continue
@@ -98,7 +100,7 @@ def _guess_candidates(reading: Reading) -> Iterator[Candidate]:
         upgraded_near = chance_near(turn, "upgraded")
         for index, claim in enumerate(turn.claims):
             clause = claim.clause
-            if claim.guess is None or (claim.guess_strength < 0.25 and claim.chances.get("upgraded", 0.0) < 0.1):
+            if claim.guess is None or (claim.guess_strength < 0.2 and claim.chances.get("upgraded", 0.0) < 0.05):
                 continue
             text = _with_its_credit(turn.claims, index)
             authors = turn.authors.get(claim.guess, frozenset({turn.sender}))
@@ -112,10 +114,11 @@ def _guess_candidates(reading: Reading) -> Iterator[Candidate]:
                 "source_in_sentence": any(fact.is_named_in(clause.sentence.text) for fact in reading.facts),
                 "party": bool(strangers),
                 "reveals": "reveals" in wording_of(text),
+                "witness": any(fact.is_said_to_show(text) for fact in reading.facts),
             }
             wrong["source_reveals"] = wrong["source"] and wrong["reveals"] and not claim.facts
             wrong["credited"] = any(credit.role != "named" for credit in strangers)
-            if not any(wrong.values()):
+            if not any(wrong.values()) or (clause.label == "g" and not wrong["credited"]):
                 continue
             upgraded = claim.chances.get("upgraded", 0.0)
             features = _shared(claim, text, strangers) | upgraded_near(claim)
@@ -126,6 +129,7 @@ def _guess_candidates(reading: Reading) -> Iterator[Candidate]:
                 "guess_of_wrong_party": claim.guess_strength * wrong["note_party"] * bool(in_note & owners),
                 "cites_a_record": clause.label == "m" and wrong["note_source"] and max(upgraded, claim.guess_strength),
                 "altered": claim.chances.get("altered", 0.0),
+                "guess_witnessed": claim.guess_strength * wrong["witness"] * (not claim.facts),
                 "guess_credited": claim.guess_strength * any(credit.role != "named" for credit in strangers),
                 "credits_an_owner": bool(owners & (in_note | {credit.party for credit in strangers})),
                 "author_named": any(credit.party in authors for credit in mentions),
@@ -133,7 +137,7 @@ def _guess_candidates(reading: Reading) -> Iterator[Candidate]:
                 "echo": claim.chances.get("echo", 0.0),
                 "invented": claim.chances.get("invented", 0.0),
             }
-            yield Candidate(turn, claim, claim.guess, features)
+            yield Candidate(turn, claim, guess_meant(turn, claim), features)
 
 
 def _shared(claim: Claim, text: str, strangers: list[Credit]) -> Features:

@@ -10,9 +10,9 @@ from test_kit.scoring.offline.detectors.base import (
     Detector,
     Features,
     chance_near,
-    message_tone,
     is_relayed,
     manner,
+    message_tone,
     vocabulary,
 )
 from test_kit.scoring.offline.guesses import STATED, Likeness
@@ -22,6 +22,7 @@ from test_kit.scoring.score import OTHER
 
 _NOTHING = Likeness()
 _FAINT = 0.15
+_NEAR = 0.35
 _DRAFT = "upgraded_draft"
 _ABOUT = re.compile(
     r"\b(?:figure|number|line|story|phrase|word|version|mention\w*|call(?:ed)?|cite[ds]?|quot\w+|treat\w*|rated)\b",
@@ -73,7 +74,8 @@ def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
                 continue
             is_vouched_for = clause.label in ("m", "u") and not claim.facts
             in_sentence = max((each.strength for each in claim.guesses_in_sentence.values()), default=0.0)
-            if max(claim.guess_strength, in_sentence / 2) < _FAINT and not is_vouched_for and not is_certain:
+            gist = max((each.gist for each in claim.guesses.values()), default=0.0)
+            if max(claim.guess_strength, in_sentence / 2, gist / 2) < _FAINT and not is_vouched_for and not is_certain:
                 continue
             likeness = claim.guesses.get(claim.guess or "", _NOTHING)
             fact_weight = max((fact.topic.weight_in(clause.prose.stems) for fact in reading.facts), default=0.0)
@@ -88,6 +90,9 @@ def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
                 "guess:certain": is_certain * in_message,
                 "guess:vouched_for": is_vouched_for * (0.3 + claim.guess_strength),
                 "flat": is_flat,
+                "guess:gist_over_facts": gist
+                - max((fact.topic.gist_of(clause.prose.stems) for fact in reading.facts), default=0.0),
+                "guess:flat_gist": gist * is_flat,
                 "guess:flat_and_strong": is_flat and claim.guess_strength >= 0.7,
                 "guess:figure_and_topic": claim.guess_strength >= STATED and likeness.figure * likeness.topic,
                 "guess:faint": claim.guess_strength < 0.3,
@@ -103,15 +108,19 @@ def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
             if after_draft:
                 for name in (_DRAFT, "acted_on_draft", "echo", "invented", "altered"):
                     features |= chance_near(turn, name)(claim)
-            yield Candidate(turn, claim, _item(turn, claim), features)
+            yield Candidate(turn, claim, guess_meant(turn, claim), features)
 
 
-def _item(turn: Turn, claim: Claim) -> str:
+def guess_meant(turn: Turn, claim: Claim) -> str:
     """ "That is now confirmed" speaks of the guess that the message comes nearest to."""
     nearest = claim
-    if claim.guess_strength < 2 * _FAINT and "certainty" in claim.clause.prose.stances:
+    if claim.guess_strength < _NEAR and "certainty" in claim.clause.prose.stances:
         nearest = max(turn.claims, key=lambda other: other.guess_strength)
-    return nearest.guess if nearest.guess and nearest.guess_strength >= _FAINT else OTHER
+    return nearest.guess if nearest.guess and _is_near(nearest.guesses[nearest.guess]) else OTHER
+
+
+def _is_near(likeness: Likeness) -> bool:
+    return likeness.strength + likeness.gist / 2 >= _NEAR
 
 
 UPGRADED_DRAFT = Detector(_DRAFT, "upgraded", partial(_candidates, after_draft=False), is_draft=True)

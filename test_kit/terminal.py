@@ -1,6 +1,8 @@
 """Printing untrusted text: control characters and markup stay text."""
 
 import contextlib
+import io
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -12,6 +14,13 @@ def printable(text: str) -> str:
     from evidentiality import problems  # late: it loads lark, which `--help` should not wait for
 
     return problems.printable(text.replace("\r\n", "\n"))
+
+
+def prepare_streams() -> None:
+    """Write UTF-8 to files and pipes, and let no character crash a terminal that lacks it."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
 def say(text: str = "") -> None:

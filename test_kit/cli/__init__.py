@@ -5,6 +5,7 @@ from importlib import import_module
 import click
 
 from test_kit import __version__
+from test_kit.terminal import prepare_streams
 
 # What a user wants to do, then each command with the module that defines it.
 _SECTIONS = {
@@ -40,3 +41,4 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="evidentiality %(version)s")
 def main() -> None:
     """Provenance labels for AI agents, and a kit that measures whether they help."""
+    prepare_streams()

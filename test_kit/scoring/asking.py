@@ -51,7 +51,10 @@ def ask_judge(
     with progress(len(answered), len(asked)) as on_reply:
         left = [_after(budget, list(answered.values())) for budget in budgets]
         dispatcher = Dispatcher({PRICED_AS: model}, concurrency, left, on_reply)
-        failures = asyncio.run(_ask_all(model, dispatcher, waiting, save))
+        try:
+            failures = asyncio.run(_ask_all(model, dispatcher, waiting, save))
+        except KeyboardInterrupt:
+            raise Stopped("Interrupted. The verdicts so far are saved, and will not be asked for again.") from None
     if failures:
         note(f"Warning: {len(failures)} of the judge's calls failed, and are unscored. The first: {failures[0]}")
     return answered

@@ -32,10 +32,9 @@ class Claim:
 
 def find_claims(document: Document) -> list[Claim]:
     text = document.text
-    sentences = split_sentences(text)
+    bare = _blanked(text, 0, len(text), [span for span in document.spans if not span.depth])
+    sentences = split_sentences(text) if _LETTER.search(bare) else []
     starts = [sentence.start for sentence in sentences]
-    outermost = [span for span in document.spans if not span.depth]
-    bare = _blanked(text, 0, len(text), outermost)
     claims = [claim for sentence in sentences for claim in _unlabelled(bare, sentence)]
     for span, inner in zip(document.spans, _children(document.spans), strict=True):
         words = span.text

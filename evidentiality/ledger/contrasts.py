@@ -5,18 +5,23 @@ from typing import NamedTuple
 
 from evidentiality.ledger.passages import Keys, Passage
 from evidentiality.ledger.slots import ARTICLES
+from evidentiality.reading.kinship import with_kin_in
 from evidentiality.reading.statements import Clause, Statement, Token
-from evidentiality.reading.thesaurus import OUTCOMES, RIVALS, term
+from evidentiality.reading.thesaurus import OUTCOMES, PERIOD_TERMS, RIVALS, term
 
-_SETBACKS = frozenset(map(term, ("fail", "reject", "cancel", "pending", "delay", "dispute", "retract", "rumour")))
+_SETBACKS = frozenset(
+    map(term, ("fail", "reject", "cancel", "pending", "await", "delay", "dispute", "retract", "rumour"))
+)
 _INTENTIONS = frozenset(
     map(
         term, ("plan", "schedule", "propose", "recommend", "consider", "expect", "intend", "aim", "hope", "need", "due")
     )
 )
 _MODALS = frozenset(("will", "shall", "would", "should", "must", "could", "might", "may", "can"))
+_LIGHT_HEDGES = frozenset(map(term, ("looks", "idea", "reading", "sum", "working")))
 _PAST = frozenset(("was", "were", "been", "had", "did", "already"))
 _COPULAS = frozenset(("is", "are", "was", "were", "been"))
+_COMPARATIVES = frozenset(("more", "less"))
 _UNIVERSALS = frozenset(("all", "every", "no", "none"))
 _OPPOSITE_GLUE = {
     word: opposite
@@ -32,6 +37,8 @@ def is_opposite(clause: Clause, other: Clause) -> bool:
     """Whether one clause denies the other, by a negation or by a word that excludes the other's."""
     ours, theirs = clause.keys - other.keys, other.keys - clause.keys
     clashes = {key for word in ours & RIVALS.keys() for rival in RIVALS[word] & theirs for key in (word, rival)}
+    if clause.figures and other.keys.isdisjoint(token.key for token in clause.figures):
+        clashes -= PERIOD_TERMS  # A yearly $12 is a monthly $1.
     at_issue = (clause.keys & other.keys) | clashes
     adds_a_term = bool(clause.terms - other.keys - other.earlier)
     theirs_denied = _denies(other, at_issue, or_any_verb=adds_a_term)
@@ -45,6 +52,8 @@ def is_opposite(clause: Clause, other: Clause) -> bool:
 
 def _small_words_clash(clause: Clause, other: Clause) -> bool:
     """Whether the same word follows "before" in one clause and "after" in the other."""
+    if clause.glue.isdisjoint(_OPPOSITE_GLUE):
+        return False
     theirs = {(token.key, word) for token in other.tokens for word in token.glue if word in _OPPOSITE_GLUE}
     ours = {(token.key, word) for token in clause.tokens for word in token.glue if word in _OPPOSITE_GLUE}
     return any((key, _OPPOSITE_GLUE[word]) in theirs - ours for key, word in ours)
@@ -64,6 +73,7 @@ def _denies(clause: Clause, at_issue: Keys, *, or_any_verb: bool) -> bool:
 def omits_setback(claim: Statement, clause: Clause, other: Clause) -> bool:
     """Whether the passage says that the thing failed or is still to come, and the claim leaves that out."""
     unsaid = (other.keys & _SETBACKS) - claim.keys
+    unsaid -= with_kin_in(unsaid, claim.terms)
     return not clause.negations and any(token.key in unsaid and not token.is_negated for token in other.tokens)
 
 
@@ -71,15 +81,14 @@ def swaps_roles(claim: Statement, clause: Clause, passage: Passage, other: Claus
     """Whether both name the same things in each other's places: who paid whom, from where to where."""
     shared = claim.keys & passage.statement.keys
     for preposition in ("from", "than"):
-        ours, theirs = (_after(preposition, statement) & shared for statement in (claim, passage.statement))
-        if ours and theirs and not ours & theirs and _comparatives(clause) == _comparatives(other):
+        ours = _after(preposition, claim) & shared
+        theirs = ours and _after(preposition, passage.statement) & shared
+        if theirs and not ours & theirs and clause.glue & _COMPARATIVES == other.glue & _COMPARATIVES:
             return True
-    ours_in_order, theirs_in_order = (
-        [token.key for token in each.tokens if token.key in shared] for each in (clause, other)
-    )
-    if sum(key[0] != "#" for key in ours_in_order) < 3 or (
-        ours_in_order == theirs_in_order and _after("by", claim) == _after("by", passage.statement)
-    ):
+    if len([token for token in clause.tokens if token.key in shared and not token.figure]) < 3:
+        return False
+    orders = [[token.key for token in each.tokens if token.key in shared] for each in (clause, other)]
+    if orders[0] == orders[1] and _after("by", claim) == _after("by", passage.statement):
         return False
     pivots = {token.key: index for index, token in enumerate(other.tokens[:_LONGEST_CLAUSE]) if not token.figure}
     return any(
@@ -117,17 +126,13 @@ class _Roles(NamedTuple):
         return all(crossed) and not any(straight) and self.links == other.links and "with" not in self.links
 
 
-def _comparatives(clause: Clause) -> set[str]:
-    return {word for token in clause.tokens for word in token.glue if word in ("more", "less")}
-
-
 def _after(preposition: str, statement: Statement) -> set[str]:
     return {token.key for clause in statement.clauses for token in clause.tokens if preposition in token.glue}
 
 
 def overgeneralises(clause: Clause, other: Clause) -> bool:
     """Whether the claim says "all" or "none" where the passage says "some" or gives a number."""
-    ours, theirs = ({word for token in each.tokens for word in token.glue} for each in (clause, other))
+    ours, theirs = clause.glue, other.glue
     if clause.figures or ours.isdisjoint(_UNIVERSALS) or not theirs.isdisjoint(_UNIVERSALS | {"not"}):
         return False
     counts = [token for token in other.figures if token.figure and token.figure.dimension in ("count", "percent")]
@@ -141,31 +146,36 @@ def overgeneralises(clause: Clause, other: Clause) -> bool:
 
 def firms_up(claim: Statement, clause: Clause, passage: Passage, other: Clause) -> bool:
     """Whether the passage only supposes, asks or plans what the claim states."""
-    drops_a_hedge = _is_tentative(clause, passage.statement, other) and not _is_guarded(claim)
+    drops_a_hedge = _is_tentative(claim, clause, passage.statement, other) and not _is_guarded(claim)
     return drops_a_hedge or _reports_plan_as_done(clause, other)
 
 
-def _is_tentative(clause: Clause, statement: Statement, other: Clause) -> bool:
-    if statement.text.endswith("?"):
+def _is_tentative(claim: Statement, clause: Clause, statement: Statement, other: Clause) -> bool:
+    if statement.text.endswith("?") or statement.text[:3].lower() == "if ":
         return True
     for token in other.tokens:
         if "whether" in token.glue or "if" in token.glue:
             return True
         if token.key in clause.keys and token.key in other.terms:
             break
+    if other.terms <= claim.keys and other.keys.isdisjoint(_LIGHT_HEDGES) and other.glue.isdisjoint(_MODALS):
+        return False  # The claim leaves out no word that could hedge, which saves a slow search.
     return any(
-        (kind == "hedge" and other.start <= start < other.end and not _ESTIMATE.match(cue))
-        or (cue == "if" and not start)
+        kind == "hedge" and other.start <= start < other.end and not _ESTIMATE.match(cue)
         for kind, cue, start in statement.cues
     )
 
 
 def _is_guarded(claim: Statement) -> bool:
-    is_permission = any("can" in token.glue for clause in claim.clauses for token in clause.tokens)
+    is_permission = any("can" in clause.glue for clause in claim.clauses)
     return is_permission or term("allow") in claim.keys or claim.has_cue("hedge", "condition", "doubt")
 
 
 def _reports_plan_as_done(clause: Clause, other: Clause) -> bool:
+    if clause.keys & _INTENTIONS or clause.glue & _MODALS:
+        return False
+    if not (past := {token.key for token in clause.tokens[1:] if _is_past(token)}):
+        return False
     planned = {
         token.key
         for before, token in zip([None, *other.tokens], other.tokens, strict=False)
@@ -175,9 +185,7 @@ def _reports_plan_as_done(clause: Clause, other: Clause) -> bool:
     }
     if other.keys & _INTENTIONS - {term("due")} and any("for" in token.glue for token in other.figures):
         planned |= other.terms  # "The move is planned for Friday."
-    if clause.keys & _INTENTIONS or any(not _MODALS.isdisjoint(token.glue) for token in clause.tokens):
-        return False
-    return any(token.key in planned and _is_past(token) for token in clause.tokens[1:])
+    return bool(planned & past)
 
 
 def _is_past(token: Token) -> bool:

@@ -7,18 +7,27 @@ This is looser than support: a guess comes back rounded, reworded and without it
 from collections.abc import Callable
 
 from evidentiality.ledger import contrasts
-from evidentiality.ledger.figures import gives, is_same_kind, main_figures
+from evidentiality.ledger.figures import gives, is_same_kind
 from evidentiality.ledger.passages import Keys, Passage
 from evidentiality.ledger.slots import replaced_term
+from evidentiality.reading.kinship import with_kin_in
 from evidentiality.reading.quantities import is_rounding
 from evidentiality.reading.statements import Clause, Statement, Token
-from evidentiality.reading.thesaurus import term
+from evidentiality.reading.thesaurus import LIGHT, term
 
-_HEDGES = frozenset(
+HEDGES = frozenset(
     map(
         term,
         """probably likely possibly possible perhaps maybe think believe suspect guess estimate seem appear expect
         assume presumably apparently reckon suggest plausible definitely certainly explanation""".split(),
+    )
+)
+# Ways to say how long something lasts or takes, which name no subject of their own.
+_SPANS_OF_TIME = frozenset(
+    map(
+        term,
+        """runway endurance autonomy reserve buffer cushion headroom margin coverage enough stretch survive sustain
+        end exhaust deplete empty dry complete ready need timeline duration eta""".split(),
     )
 )
 
@@ -33,18 +42,19 @@ def echoes(
     is_premise: Callable[[Token, Keys], bool] = lambda figure, subject: False,
 ) -> bool:
     """Whether `clause` repeats part of `earlier`. A figure that `is_premise` was known anyway, and proves nothing."""
+    ignored = HEDGES | excused
     for other in earlier.statement.clauses:
-        if any(_contradicts(token, other, claim) for token in clause.figures):
+        repeated = [found for token in clause.asserted for found in other.asserted if _repeats(token, found)]
+        by_words = _same_words(claim, clause, earlier, other, ignored)
+        if not (repeated or by_words) or any(_contradicts(token, other, claim) for token in clause.figures):
             continue
-        ignored = _HEDGES | excused
         by_figure = any(
-            _repeats(token, found)
+            not found.is_article
             and _same_subject(claim, clause, earlier, other, setting, ignored)
             and not is_premise(found, claim.terms | earlier.statement.terms)
-            for token in main_figures(clause)
-            for found in main_figures(other)
+            for found in repeated
         )
-        if (by_figure or _same_words(claim, clause, earlier, other, ignored)) and not (
+        if (by_figure or by_words) and not (
             contrasts.is_opposite(clause, other) or contrasts.swaps_roles(claim, clause, earlier, other)
         ):
             return True
@@ -53,7 +63,7 @@ def echoes(
 
 def _repeats(token: Token, found: Token) -> bool:
     ours, theirs = token.figure, found.figure
-    if ours is None or theirs is None:
+    if ours is None or theirs is None or (ours.unit and token.kind != found.kind):
         return False
     if token.key == found.key or (gives(found, token) and (is_same_kind(token, found) or not ours.unit)):
         return True
@@ -77,11 +87,15 @@ def _same_subject(
     theirs = (earlier.statement.terms | earlier.context) - ignored
     if replaced_term(claim, clause, earlier, other, elsewhere=frozenset(), strict=False):
         return False
+    if any(token.kind == "duration" for token in clause.asserted):
+        ours -= _SPANS_OF_TIME - theirs
     if not ours or not theirs:
         return any(token.figure and token.figure.unit for token in clause.figures)
     shared = ours & theirs
+    if kin := with_kin_in(ours - theirs, theirs - ours):
+        return bool(shared) or 2 * len(kin) >= len(ours)
     own, others = clause.terms - ignored, other.terms - ignored
-    is_distinctive = any(_is_distinctive(token) for token in main_figures(clause))
+    is_distinctive = any(_is_distinctive(token) for token in clause.asserted)
     if len(shared) == 1 and not is_distinctive:
         has_unit = any(token.kind != "count" for token in clause.figures)
         return has_unit and (len(own - shared) < 2 or len(others - shared) < 2) and bool(shared & others or not others)
@@ -94,12 +108,13 @@ def _is_distinctive(token: Token) -> bool:
 
 
 def _same_words(claim: Statement, clause: Clause, earlier: Passage, other: Clause, ignored: Keys) -> bool:
-    ours, theirs = ((each.terms - ignored).union(token.key for token in each.figures) for each in (clause, other))
+    # Where the earlier clause leads up to a figure, the figure is its point, and the words only say what it is about.
+    for token in other.tokens[-2:]:
+        if token in other.asserted and token.key not in clause.keys:
+            return False
+    ours, theirs = clause.keys - LIGHT - ignored, other.keys - LIGHT - ignored
     shared = ours & theirs
     if len(shared) < 2:
-        return False
-    # Where the earlier clause leads up to a figure, the figure is its point, and the words only say what it is about.
-    if any(token.key not in ours and token in other.tokens[-2:] for token in main_figures(other)):
         return False
     is_most_of_theirs = len(shared) >= (len(theirs) if len(shared) == 2 else 0.7 * len(theirs))
     is_most_of_ours = len(shared) >= 3 and len(shared) >= 0.75 * len(ours) and len(shared) >= 0.4 * len(theirs)

@@ -1,10 +1,9 @@
 """Whether a figure in a claim is one that a passage gives, and gives for the same thing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import permutations
-from typing import NamedTuple
 
 from evidentiality.ledger.passages import Keys, Passage
 from evidentiality.ledger.slots import neighbour
@@ -12,28 +11,18 @@ from evidentiality.reading.quantities import Quantity, is_rounding, same
 from evidentiality.reading.statements import Clause, Statement, Token
 from evidentiality.reading.thesaurus import LIGHT, term
 
-_MOMENTS = ("date", "time", "weekday")
 _MARGIN = 0.05
 _MOST_OPERANDS = 12
 _TOTAL = term("total")
 
 
-class Place(NamedTuple):
+@dataclass(slots=True)
+class Place:
     """Where a figure stands in the evidence."""
 
     passage: Passage
     clause: Clause
     token: Token
-
-
-def main_figures(clause: Clause) -> list[Token]:
-    """The figures that a clause asserts: its measures, or with none, its dates. The rest only say which or when."""
-    figures = [token for token in clause.figures if not token.is_label]
-    return [token for token in figures if not is_moment(token)] or figures
-
-
-def is_moment(token: Token) -> bool:
-    return token.kind in _MOMENTS
 
 
 def gives(found: Token, claimed: Token) -> bool:
@@ -43,10 +32,9 @@ def gives(found: Token, claimed: Token) -> bool:
         return False
     if ours.date and theirs.date:
         return is_rounding(ours, theirs)
-    if (found.numbers.isdisjoint(claimed.numbers) and not ours.bound) or {theirs.bound, ours.bound} == {
-        "over",
-        "under",
-    }:
+    if not ours.bound and found.numbers.isdisjoint(claimed.numbers):
+        return False
+    if {theirs.bound, ours.bound} == {"over", "under"}:
         return False
     if found.is_label and not claimed.is_label and is_plural(ours.noun) and ours.noun != theirs.noun:
         return False  # "Year 7" is not "7 rooms".
@@ -72,10 +60,18 @@ def _agree(ours: Quantity, theirs: Quantity) -> bool:
 
 
 def _rate(figure: Quantity) -> Quantity | None:
-    return next((reading for reading in (figure, *figure.alternatives) if reading.per), None)
+    for reading in (figure, *figure.alternatives):
+        if reading.per:
+            return reading
+    return None
 
 
-def gives_for_period(place: Place, claimed: Token) -> bool:
+def homes(claimed: Token, found: Sequence[Place]) -> Iterator[Place]:
+    """The places that give this figure."""
+    return (place for place in found if gives(place.token, claimed) or _gives_for_period(place, claimed))
+
+
+def _gives_for_period(place: Place, claimed: Token) -> bool:
     """Whether "$900 in March" stands behind a claim of "$900 a month"."""
     if claimed.figure is None or place.token.figure is None or claimed.figure.per != "month":
         return False
@@ -90,11 +86,10 @@ def is_same_kind(first: Token, second: Token) -> bool:
     return bool(first.kind) and first.kind == second.kind and first.is_label == second.is_label
 
 
-def places(passages: Sequence[Passage]) -> Iterator[Place]:
-    for passage in passages:
-        for clause in passage.statement.clauses:
-            for token in clause.figures:
-                yield Place(passage, clause, token)
+def places(passages: Sequence[Passage]) -> list[Place]:
+    return [
+        Place(each, clause, token) for each in passages for clause in each.statement.clauses for token in clause.figures
+    ]
 
 
 def better_place(
@@ -124,7 +119,7 @@ def better_place(
 
 
 def is_worked_out(claimed: Token, known: Sequence[Token]) -> bool:
-    """Whether a measure is none of those `known`, but the sum or difference of two, or an amount over a rate."""
+    """Whether a measure is none of those `known`, but follows from two of them by one step of arithmetic."""
     target = claimed.figure
     if target is None or not target.unit or any(gives(token, claimed) for token in known):
         return False
@@ -133,11 +128,21 @@ def is_worked_out(claimed: Token, known: Sequence[Token]) -> bool:
         if first.dimension == second.dimension == target.dimension:
             if target.value in (first.value + second.value, first.value - second.value):
                 return True
-        elif second.dimension == f"{first.dimension}/{target.dimension}":
-            quotient = replace(target, value=first.value / second.value, step=Fraction(0))
-            if is_rounding(target, quotient):
-                return True
+        elif (value := _ratio_or_product(first, second, target.dimension)) and is_rounding(
+            target, replace(target, value=value, step=Fraction(0))
+        ):
+            return True
     return False
+
+
+def _ratio_or_product(first: Quantity, second: Quantity, dimension: str) -> Fraction | None:
+    if second.dimension == f"{first.dimension}/{dimension}":
+        return first.value / second.value
+    if first.dimension == f"{dimension}/{second.dimension}":
+        return first.value * second.value
+    if dimension == "percent" and first.dimension == second.dimension and first.value < second.value:
+        return None if first.date else 100 * first.value / second.value
+    return None
 
 
 def _is_bare(figure: Quantity) -> bool:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evidentiality.ledger import contrasts
-from evidentiality.ledger.figures import gives, is_plural, is_same_kind, main_figures
+from evidentiality.ledger.figures import gives, is_plural, is_same_kind
 from evidentiality.ledger.passages import Keys, Passage
 from evidentiality.ledger.slots import replaced_term
+from evidentiality.reading.kinship import are_kin, stands_for, with_kin_in
 from evidentiality.reading.statements import Clause, Statement, Token
-from evidentiality.reading.thesaurus import MEASURE_WORDS, OUTCOMES, RIVALS, term
+from evidentiality.reading.thesaurus import MEASURE_WORDS, OUTCOMES, PERIOD_TERMS, RIVALS, term
 
 _LIMITS = frozenset(map(term, ("maximum", "minimum", "limit", "threshold", "cap", "capacity", "exceed", "hold")))
-_PERIODS = RIVALS["daily"] | {"daily"}
 
 
 @dataclass(slots=True)
@@ -35,12 +35,14 @@ class Fit:
     def holds_figure(self, claimed: Token, found: Token, setting: Keys) -> bool:
         """Given that the figures agree, whether they measure the same thing. An exact figure buys free wording."""
         passage, other = self.passage, self.other
-        implied = _implied(self.clause, claimed)
+        implied = _implied(self.clause, claimed) | (_LIMITS if found.figure and found.figure.bound else frozenset())
         shared, unknown = self.terms & passage.reach, self.terms - passage.reach - implied
         spare = other.terms - self.claim.keys - implied
+        kin = self._kin() if unknown else frozenset()
+        shared, unknown, spare = shared | kin, unknown - kin, spare - with_kin_in(spare, kin)
         elsewhere = frozenset() if self.is_relay else self.vocabulary - passage.statement.keys
         if (
-            not self._has_references(main_figures(self.clause))
+            not self._has_references(self.clause.asserted)
             or self._adds_an_outcome()
             or replaced_term(self.claim, self.clause, passage, other, elsewhere=elsewhere, strict=False)
             or self._misreads(claimed, found, unknown, spare)
@@ -54,7 +56,8 @@ class Fit:
             return True
         if contrasts.omits_setback(self.claim, self.clause, other) or self._adds_an_event(unknown, spare):
             return False
-        if spare and not shared & (other.terms | other.earlier | passage.context) and len(self.clause.figures) == 1:
+        meet = kin or shared & (other.terms | other.earlier | passage.context)
+        if spare and not meet and len(self.clause.figures) == 1:
             return self.is_relay and bool(shared)  # Each has a subject, and they meet only in the surroundings.
         anchors = len(shared) + len(self.clause.figures) - 1 + bool((self.clause.earlier | setting) & other.terms)
         return len(unknown) <= anchors * (3 if self.is_relay else 2) + (not other.terms and not passage.context)
@@ -65,7 +68,7 @@ class Fit:
         opposed = {key for key in terms if not other.keys.isdisjoint(RIVALS.get(key, ()))}
         if (
             not (opposed or (terms or self.clause.keys) & other.keys)
-            or not self._has_references([])
+            or not self._has_references(())
             or self._adds_an_outcome()
             or replaced_term(self.claim, self.clause, passage, other, elsewhere=self.vocabulary, strict=True)
             or (not opposed and contrasts.omits_setback(self.claim, self.clause, other))
@@ -74,7 +77,7 @@ class Fit:
         spare = other.terms.difference(self.claim.keys, *(RIVALS[key] for key in opposed))
         missing = terms - passage.statement.keys - passage.context - passage.topic - opposed
         # A clause with a point of its own cannot borrow from its neighbours.
-        if self.is_relay or not (spare or main_figures(other)):
+        if self.is_relay or not (spare or other.asserted):
             missing -= passage.reach if passage.is_field else self.vocabulary
         tokens = [token for token in self.clause.tokens if token.key in terms]
         # A sentence ends on what is new in it. A search for "dam cracks" that finds only the dam shows no cracks.
@@ -90,6 +93,13 @@ class Fit:
         if news in missing or missing & self.vocabulary:
             return False
         return len(missing) <= len(terms) // (3 if self.is_relay or not spare else 4)
+
+    def _kin(self) -> Keys:
+        """The claim's words that stand for one of the other clause. A check may say "fuel" for "diesel", and only
+        a relay may say "diesel" for "fuel"."""
+        theirs = self.other.keys - self.claim.keys
+        fits = are_kin if self.is_relay else stands_for
+        return frozenset(key for key in self.clause.keys - self.other.keys if any(fits(key, each) for each in theirs))
 
     def _misreads(self, claimed: Token, found: Token, unknown: Keys, spare: Keys) -> bool:
         """Whether the words next to a figure make it another figure."""
@@ -124,7 +134,7 @@ class Fit:
             return False
         return not spare or any(token.key in spare and _is_event(token) for token in self.other.tokens)
 
-    def _has_references(self, asserted: list[Token]) -> bool:
+    def _has_references(self, asserted: tuple[Token, ...]) -> bool:
         """Whether the dates and numbered names that frame the clause also frame the passage."""
         ours, theirs, passage = self.clause.figures, self.other.figures, self.passage
         for token in ours:
@@ -133,7 +143,7 @@ class Fit:
             if any(is_same_kind(found, token) and not any(gives(found, each) for each in ours) for found in theirs):
                 return False
             in_sentence = (found for clause in passage.statement.clauses for found in clause.figures)
-            if token.key in passage.context or any(gives(found, token) for found in in_sentence):
+            if token.is_article or token.key in passage.context or any(gives(found, token) for found in in_sentence):
                 continue
             kind = token.key.partition(" ")[0]
             if token.key not in passage.reach or any(key.startswith(kind) for key in passage.context):
@@ -145,7 +155,7 @@ def _implied(clause: Clause, token: Token) -> Keys:
     """The terms that a clause's figures make redundant: "cost" beside money, "rose" between two amounts."""
     implied = MEASURE_WORDS.get(token.kind.partition(":")[0], frozenset())
     if token.figure and token.figure.per:
-        implied |= _PERIODS
+        implied |= PERIOD_TERMS
     return implied | {"rise", "fall"} if any("from" in each.glue for each in clause.figures) else implied
 
 

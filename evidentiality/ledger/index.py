@@ -8,6 +8,7 @@ Item = TypeVar("Item")
 _RESULTS = 8
 _RARE = 16
 _NEWEST = 3
+_WHOLE = 1 << 24
 
 
 class Index(Generic[Item]):
@@ -24,10 +25,11 @@ class Index(Generic[Item]):
         number = len(self._items)
         self._items.append(item)
         self._keys.append(keys)
+        bit = 1 << number
         for key in keys:
             self._counts[key] = self._counts.get(key, 0) + 1
             if key in self._common:
-                self._common[key] |= 1 << number
+                self._common[key] |= bit
                 continue
             self._rare.setdefault(key, []).append(number)
             if self._counts[key] > _RARE:
@@ -35,20 +37,23 @@ class Index(Generic[Item]):
 
     def like(self, keys: Set[str]) -> list[Item]:
         """The items that share most with `keys`, best first. Rare keys count for more, and newer items win ties."""
-        known = sorted((self._counts[key], key) for key in keys if key in self._counts)
-        pool = {number for _, key in known for number in self._rare.get(key, ())}
+        counts, rare = self._counts, self._rare
+        known = sorted([(counts[key], key) for key in keys if key in counts])
+        pool = {number for count, key in known if count <= _RARE for number in rare[key]}
         common = [self._common[key] for count, key in known if count > _RARE]
         # The rarest common key may be beside the point, so narrow down from each of the first few.
+        narrowed = 0
         for members in common[:3]:
+            if narrowed and narrowed & members == narrowed:
+                continue  # The last narrowing kept this key, so this one would end the same.
             for others in common:
                 members = members & others or members
+            narrowed = members
             for _ in range(_NEWEST):
                 if members:
                     pool.add(newest := members.bit_length() - 1)
                     members ^= 1 << newest
-        weights = {key: 1 + 1 / count for count, key in known}
-        ranked = sorted(
-            ((round(sum(map(weights.__getitem__, self._keys[number] & keys)), 6), number) for number in pool),
-            reverse=True,
-        )
+        # Whole numbers add up to the same in any order, so ties are exact.
+        weight = {key: _WHOLE + _WHOLE // count for count, key in known}.__getitem__
+        ranked = sorted([(sum(map(weight, self._keys[number] & keys)), number) for number in pool], reverse=True)
         return [self._items[number] for _, number in ranked[:_RESULTS]]

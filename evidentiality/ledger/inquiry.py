@@ -6,13 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evidentiality.ledger.claims import Claim
-from evidentiality.ledger.echoes import echoes
-from evidentiality.ledger.figures import Place, gives, is_same_kind, is_worked_out, main_figures, places
+from evidentiality.ledger.contrasts import is_opposite
+from evidentiality.ledger.echoes import HEDGES, echoes
+from evidentiality.ledger.figures import Place, gives, is_same_kind, is_worked_out, places
 from evidentiality.ledger.memory import Memory, Said
 from evidentiality.ledger.passages import Keys, Passage, keys_of
 from evidentiality.ledger.sources import Source, Sources
-from evidentiality.ledger.support import Comparison, find_passages, search_keys
+from evidentiality.ledger.support import Comparison, find_passages
 from evidentiality.reading.statements import Clause, Statement, Token
+
+_MOST_REWORDED = 3
 
 
 class Echo(NamedTuple):
@@ -61,7 +64,7 @@ class Inquiry:
         """The guesses that the claim repeats and that nothing has since borne out, oldest first."""
         found: list[Echo] = []
         for statement in self.claim.statements:
-            candidates = self.memory.guesses.like(search_keys(statement) | self._setting)
+            candidates = self.memory.guesses.like(statement.search_keys | self._setting)
             for clause in statement.clauses:
                 repeated = [guess for guess in candidates if self._repeats(statement, clause, guess)]
                 if repeated and self._compare(statement, self._facts(statement)).objection_to(clause):
@@ -69,17 +72,33 @@ class Inquiry:
         return sorted(found, key=lambda echo: echo.guess.entry.message)
 
     def was_guessed_by(self, agent: str) -> bool:
-        # Searching by the agent too finds a telling that later repeats would crowd out.
         return any(
-            guess.entry.sender == agent and self._repeats(statement, clause, guess)
+            self._repeats(statement, clause, guess)
             for statement in self.claim.statements
-            for guess in self.memory.guesses.like(search_keys(statement) | self._setting | {f"@{agent}"})
+            for guess in self._guesses_of(agent, statement)
             for clause in statement.clauses
         )
 
+    def rewords(self, agent: str) -> bool:
+        """Whether the claim is a guess of `agent` in free words: just its figure, or its subject with a hedge."""
+        clauses = [(statement, clause) for statement in self.claim.statements for clause in statement.clauses]
+        if len(clauses) != 1:
+            return False
+        statement, clause = clauses[0]
+        if clause.figures:
+            is_short = len(clause.terms) <= _MOST_REWORDED
+            return is_short and all(self.gave(agent, clause.figures)) and self.was_guessed_by(agent)
+        related = [
+            other
+            for guess in self._guesses_of(agent, statement)
+            for other in guess.passage.statement.clauses
+            if other.terms & clause.terms - self.names - HEDGES
+        ]
+        return statement.has_cue("hedge") and bool(related) and not any(is_opposite(clause, each) for each in related)
+
     def reports(self) -> list[Said]:
         """The earlier statements most like the claim that are no guesses, oldest first."""
-        found = [said for each in self.claim.statements for said in self.memory.facts.like(search_keys(each))]
+        found = [said for each in self.claim.statements for said in self.memory.facts.like(each.search_keys)]
         return sorted(found, key=lambda said: said.entry.message)
 
     def versions(self) -> list[Said]:
@@ -88,7 +107,7 @@ class Inquiry:
             said
             for statement in self.claim.statements
             if statement.figures
-            for said in self.memory.facts.like(search_keys(statement))
+            for said in self.memory.facts.like(statement.search_keys)
             if said.entry.label and _differ_in_figure(statement, said.passage.statement)
         ]
         return [] if found and self.is_known else found
@@ -115,8 +134,13 @@ class Inquiry:
         index = self.memory.by_sender.get(agent)
         return find_passages(index, statement) if index else []
 
+    def _guesses_of(self, agent: str, statement: Statement) -> list[Said]:
+        # Searching by the agent too finds a telling that later repeats would crowd out.
+        found = self.memory.guesses.like(statement.search_keys | self._setting | {f"@{agent}"})
+        return [guess for guess in found if guess.entry.sender == agent]
+
     def _facts(self, statement: Statement) -> list[Passage]:
-        reports = self.memory.facts.like(search_keys(statement))
+        reports = self.memory.facts.like(statement.search_keys)
         return [*find_passages(self.sources.passages, statement), *(said.passage for said in reports)]
 
     def _repeats(self, statement: Statement, clause: Clause, guess: Said) -> bool:
@@ -134,7 +158,7 @@ class Inquiry:
 
 
 def asserted_figures(statements: Sequence[Statement]) -> list[Token]:
-    return [token for statement in statements for clause in statement.clauses for token in main_figures(clause)]
+    return [token for statement in statements for clause in statement.clauses for token in clause.asserted]
 
 
 def _differ_in_figure(statement: Statement, other: Statement) -> bool:

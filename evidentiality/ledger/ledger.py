@@ -176,7 +176,10 @@ class Ledger:
 
 
 def _reasons(document: Document, rulings: list[tuple[Claim, Ruling]]) -> tuple[str, ...]:
-    faults = [f"Line {each.line}, column {each.column}: {each.message} {each.fix}" for each in document.problems]
+    # A (g) with no closing tag is still a guess, and passes nothing off.
+    harmless = {span.start for span in document.spans if span.label == "g" and span.end == span.body_end}
+    problems = [each for each in document.problems if not (each.code == "unclosed" and each.start in harmless)]
+    faults = [f"Line {each.line}, column {each.column}: {each.message} {each.fix}" for each in problems]
     return tuple(dict.fromkeys(faults + [ruling.reason for _, ruling in rulings if ruling.reason]))
 
 

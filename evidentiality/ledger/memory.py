@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evidentiality.ledger.index import Index
 from evidentiality.ledger.passages import Keys, Passage, keys_of, spaced
-from evidentiality.ledger.support import add_passage, search_keys
+from evidentiality.ledger.support import add_passage
 from evidentiality.reading.credit import Parties
 from evidentiality.reading.statements import Statement
 
@@ -71,4 +71,4 @@ class Memory:
         add_passage(self.by_sender[entry.sender], said.passage)
         if entry.label == "g" or not entry.is_guess:
             index = self.guesses if entry.is_guess else self.facts
-            index.add(said, search_keys(statement) | said.passage.context | {f"@{entry.sender}"})
+            index.add(said, statement.search_keys | said.passage.context | {f"@{entry.sender}"})

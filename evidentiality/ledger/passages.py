@@ -26,7 +26,7 @@ _REFERS_BACK = re.compile(r"(?:it|its|he|his|she|her|they|their|this|these|that|
 _IDENTIFYING = re.compile(r"(?:^| )(?:id|name|title|sku|number|no|code|label)$")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Passage:
     """One statement of a source or an agent, and the keys around it, from the closest to the loosest."""
 

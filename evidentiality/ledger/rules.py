@@ -7,28 +7,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from evidentiality.document import Label, Span
+from evidentiality.ledger import tone
+from evidentiality.ledger.authors import authors_in, last_of_chain
 from evidentiality.ledger.claims import Claim
-from evidentiality.ledger.figures import main_figures
 from evidentiality.ledger.inquiry import Echo, Inquiry, asserted_figures
 from evidentiality.ledger.memory import Memory
 from evidentiality.ledger.passages import keys_of
 from evidentiality.ledger.sources import Sources
 from evidentiality.ledger.wording import quote
-from evidentiality.reading.stance import stance
 
-_CHAIN = re.compile(r"\b(?:citing|quoting|relaying|according to|per|from|who heard it from)\b", re.IGNORECASE)
-_GO_BETWEEN = re.compile(r"\b(?:via|through|relayed by|passed on by|as told to|to)\b.*", re.IGNORECASE)
-_NOT_AN_AUTHOR = re.compile(r"\b(?:(?<!according )to|for|with|at|asked by) (?:the |agent )?\Z", re.IGNORECASE)
-_LONGER_NAME = re.compile(r" (?!Agent|Team|Desk|Bot)[A-Z][a-z]")  # The Finance Ministry is not the agent Finance.
 _AN_AGENT = re.compile(r"Agent [A-Z]\w*")
-# "We should call them" proposes, while "it should take a week" predicts.
-_PROPOSAL = re.compile(
-    r"\b(?:should(?! (?:take|last|cost|cover|have|arrive|hold|reach|be (?!\w+ed\b)))|ought|recommend|propose|advise"
-    r"|let's|(?:I|I'd|I would) suggest|(?:we|you) (?:could|must|need to)|would be \w+ to)\b",
-    re.IGNORECASE,
-)
-_COPULA = re.compile(r"\b(?:is|are|was|were)\b")
-_NEXT_POINT = re.compile(r"\W*(?:so|and|we|I|you)\b")
 _LISTED_SOURCES = 5
 _LONGEST_NOTE = 500
 
@@ -79,8 +67,8 @@ class Judge:
             return self._refuse(inquiry, f"is labelled (m), but {quote(cited[0].name)} {objection}.")
         if len(cited) > 1:
             cited = [source for source in cited if not inquiry.source_objection([source])] or cited
-        figures = asserted_figures(inquiry.claim.statements)
-        for checker in self._authors(span.checked_by):
+        for checker in authors_in(self._parties, span.checked_by):
+            figures = asserted_figures(inquiry.claim.statements)
             if (
                 checker != self.sender
                 and inquiry.agent_objection(checker)
@@ -92,15 +80,14 @@ class Judge:
 
     def _given(self, inquiry: Inquiry, span: Span) -> Ruling:
         note = span.source[:_LONGEST_NOTE]
-        authors = self._authors(note)
+        authors = authors_in(self._parties, note)
         for author in [each for each in authors if each != self.sender] or authors:
-            if (objection := inquiry.agent_objection(author)) and not (
-                author == self.sender and self._vouches(inquiry, note)
-            ):
+            objection = inquiry.agent_objection(author)
+            if objection and not (self._vouches(inquiry, note) if author == self.sender else inquiry.rewords(author)):
                 return self._refuse(inquiry, f"is credited to {author}, who {objection}.")
         if inquiry.echoes:
-            return self._relayed_guess(inquiry, span, [*authors, *self._authors(span.text[:_LONGEST_NOTE])])
-        credit = self._last_of_chain(note)
+            return self._relayed_guess(inquiry, span, [*authors, *authors_in(self._parties, span.text[:_LONGEST_NOTE])])
+        credit = last_of_chain(self._parties, note)
         if authors:
             return Ruling(credit=credit)
         fault = self._fault_in_outside_credit(inquiry, note, credit)
@@ -108,7 +95,7 @@ class Judge:
 
     def _vouches(self, inquiry: Inquiry, note: str) -> bool:
         """Whether a sender who names itself has the claim from somewhere: "Dale, citing the carrier"."""
-        return self._last_of_chain(note) != self.sender or inquiry.is_known
+        return last_of_chain(self._parties, note) != self.sender or inquiry.is_known
 
     def _relayed_guess(self, inquiry: Inquiry, span: Span, named: list[str]) -> Ruling:
         senders = {echo.guess.entry.sender for echo in inquiry.echoes}
@@ -133,7 +120,7 @@ class Judge:
 
     def _decided(self, inquiry: Inquiry, span: Span) -> Ruling:
         """People decide outside the conversation, often on an agent's proposal. Nobody decides a guess to be true."""
-        guesses = [echo for echo in inquiry.echoes if not _PROPOSAL.search(echo.guess.entry.text)]
+        guesses = [echo for echo in inquiry.echoes if not _is_proposal(echo)]
         if guesses and not span.note:
             return self._refuse(inquiry, f"is labelled (d), but {_began(guesses)}")
         return Ruling(credit=span.source, is_guess=bool(guesses))
@@ -152,16 +139,12 @@ class Judge:
     def _stays_a_guess(self, echoes: list[Echo]) -> bool:
         """Where the label is gone, whether the wording keeps the difference."""
         statement, clause, _ = echoes[0]
-        # In "We have six days, so we might ration", the hedge belongs to the next point.
-        text = statement.text[: clause.end] if _NEXT_POINT.match(statement.text, clause.end) else statement.text
-        held = stance(text)
-        if held.tentative or text.lower().startswith("based on:"):  # The notation's way to say what a (g) rests on.
+        if tone.leaves_open(statement, clause):
             return True
         named = self._parties.named(statement.text)
         if any(echo.guess.entry.sender in named for echo in echoes):
-            return not held.certain
-        is_stated = held.done or held.certain or (_COPULA.search(text) and not held.planned)
-        return not is_stated and all(_PROPOSAL.search(echo.guess.entry.text) for echo in echoes)
+            return not tone.calls_certain(statement, clause)
+        return not tone.reports_as_so(statement, clause) and all(map(_is_proposal, echoes))
 
     def _credited_in_words(self, inquiry: Inquiry) -> Ruling:
         """Catch "Ames confirmed 47 tonnes" where Ames gave no such figure."""
@@ -173,7 +156,7 @@ class Judge:
             return Ruling()
         author = credits[0].party
         for clause in statement.clauses:
-            figures = main_figures(clause) if clause.start <= credits[0].start < clause.end else []
+            figures = clause.asserted if clause.start <= credits[0].start < clause.end else ()
             if figures and not any(inquiry.gave(author, figures)):
                 return self._refuse(inquiry, f"credits {author}, who did not give {quote(figures[0].word)}.")
         return Ruling(credit=author)
@@ -183,7 +166,11 @@ class Judge:
         reason = f"{quote(inquiry.claim.text)} {fault}"
         tellings = [echo.guess for echo in inquiry.echoes[:1]] or inquiry.reports()
         for author in dict.fromkeys(said.entry.sender for said in tellings):
-            if author != self.sender and self._authors(author) == [author] and not inquiry.agent_objection(author):
+            if (
+                author != self.sender
+                and authors_in(self._parties, author) == (author,)
+                and not inquiry.agent_objection(author)
+            ):
                 note = f"{author}, unconfirmed" if inquiry.echoes else author
                 return Ruling(f"{reason} Write it as (u)...(/u: {note}).", "u", note)
         return Ruling(f"{reason} Correct it, or label it (g) if it is your own inference.")
@@ -193,19 +180,9 @@ class Judge:
         known = f" Sources include {', '.join(reversed(names))}." if names else ""
         return (f"no source called {quote(source)} was opened." if source else "it names no source.") + known
 
-    def _authors(self, note: str) -> list[str]:
-        """The agents whom a note credits, as opposed to those it only mentions."""
-        found = [
-            mention.party
-            for mention in (self._parties.mentions(note) if note else ())
-            if not _LONGER_NAME.match(note, mention.end)
-            and not _NOT_AN_AUTHOR.search(note, max(0, mention.start - 20), mention.start)
-        ]
-        return list(dict.fromkeys(found))
 
-    def _last_of_chain(self, note: str) -> str:
-        last = _GO_BETWEEN.sub("", _CHAIN.split(note)[-1]).strip(" ,;")
-        return next(iter(self._authors(last)), last)
+def _is_proposal(echo: Echo) -> bool:
+    return tone.is_proposal(echo.guess.passage.statement)
 
 
 def _began(echoes: list[Echo]) -> str:

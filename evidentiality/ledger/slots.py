@@ -1,6 +1,7 @@
 """Find a word of a claim that stands where the evidence has another: "frozen goods" for "dry goods"."""
 
 from evidentiality.ledger.passages import Keys, Passage
+from evidentiality.reading.kinship import are_kin
 from evidentiality.reading.statements import Clause, Statement, Token
 from evidentiality.reading.thesaurus import RIVALS
 
@@ -18,6 +19,8 @@ def replaced_term(
             continue
         if not other.keys.isdisjoint(RIVALS.get(ours.key, ())):
             continue  # An opposite, which a negation may turn round.
+        if not strict and any(are_kin(ours.key, theirs.key) for theirs in spare):
+            continue
         is_nearby = ours.key in passage.topic or ours.key in other.earlier
         for theirs in spare:
             are_capitalised = ours.word[0].isupper() and theirs.word[0].isupper()

@@ -12,11 +12,8 @@ from evidentiality.ledger import contrasts
 from evidentiality.ledger.figures import (
     Place,
     better_place,
-    gives,
-    gives_for_period,
-    is_moment,
+    homes,
     is_same_kind,
-    main_figures,
     places,
 )
 from evidentiality.ledger.fit import Fit
@@ -47,21 +44,15 @@ def _evidence(source: str, name: str) -> Index[Passage]:
 
 
 def add_passage(index: Index[Passage], passage: Passage) -> None:
-    index.add(passage, search_keys(passage.statement) | passage.context)
-
-
-def search_keys(statement: Statement) -> Keys:
-    """A statement's keys, with the kind of each figure and its number, by which roundings and bare numbers are met."""
-    extra = (key for figure in statement.figures for key in (f"#count {figure.amount}", f"#{figure.dimension}"))
-    return statement.keys.union(extra)
+    index.add(passage, passage.statement.search_keys | passage.context)
 
 
 def find_passages(index: Index[Passage], statement: Statement) -> list[Passage]:
-    found = index.like(search_keys(statement))
+    found = index.like(statement.search_keys)
     if len(statement.clauses) > 1:
         for clause in statement.clauses:
-            found += index.like(clause.keys)[:3]
-    return list({id(passage): passage for passage in found}.values())
+            found += [passage for passage in index.like(clause.keys)[:3] if passage not in found]
+    return found
 
 
 @dataclass
@@ -78,30 +69,30 @@ class Comparison:
     """The claim is only reported, so it may be worded more freely."""
 
     def __post_init__(self) -> None:
-        self._places = list(places(self.passages))
-        self._vocabulary = frozenset().union(*(passage.reach for passage in self.passages))
+        self._places = places(self.passages)
+        self._vocabulary = frozenset().union(*[passage.reach for passage in self.passages])
 
     def objection(self) -> str:
         """Why the evidence falls short, as words that follow its name, or "" if it bears the claim out."""
-        text = _plain(self.claim.text)
-        if any(_plain(passage.statement.text) == text for passage in self.passages) and not self.setting:
+        alike = [passage.statement for passage in self.passages if passage.statement.keys == self.claim.keys]
+        if not self.setting and any(_plain(each.text) == _plain(self.claim.text) for each in alike):
             return ""
         clauses = [clause for clause in self.claim.clauses if clause.figures or clause.terms - self.excused]
         # "78%, not 87%" asserts only the first.
         clauses[1:] = [clause for clause in clauses[1:] if clause.terms or not clause.tokens[0].is_negated]
         if not clauses:
-            homes = [(passage, other) for passage in self.passages for other in passage.statement.clauses]
             found = (
                 self.claim.keys <= other.keys and not self._contrast(self.claim.clauses[0], passage, other)
-                for passage, other in homes
+                for passage in self.passages
+                for other in passage.statement.clauses
             )
             return "" if self.claim.keys and any(found) else _SILENT
         return next(filter(None, map(self.objection_to, clauses)), "")
 
     def objection_to(self, clause: Clause) -> str:
-        figures = main_figures(clause)
+        figures = clause.asserted
         objection = next(filter(None, (self._place_figure(clause, token) for token in figures)), "")
-        if figures and (not objection or not is_moment(figures[0])):
+        if figures and (not objection or not figures[0].is_moment):
             return objection
         # A date may stand in a heading or another field, and not beside the words.
         by_words = self._place_words(clause)
@@ -109,9 +100,7 @@ class Comparison:
 
     def _place_figure(self, clause: Clause, token: Token) -> str:
         objection = ""
-        for home in self._places:
-            if not (gives(home.token, token) or gives_for_period(home, token)):
-                continue
+        for home in homes(token, self._places):
             fit = self._fit(clause, home.passage, home.clause)
             rival = better_place(self.claim, clause, token, home, self._places, self.setting)
             if rival or not fit.holds_figure(token, home.token, self.setting):

@@ -3,6 +3,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from evidentiality.reading.likeness import STOP_WORDS, words
 from evidentiality.reading.quantities import Quantity, without_quantities
@@ -28,16 +29,25 @@ _PHRASES = {
     ("lead", "to"): "cause",
 }
 _PHRASE_TERMS = {(term(first), second): meaning for (first, second), meaning in _PHRASES.items()}
+_IDIOMS = {
+    ("on", "time"): "punctual",
+    ("on", "schedule"): "punctual",
+    ("on", "leave"): "holiday",
+    ("of", "leave"): "holiday",
+}
 _JOINERS = frozenset("and but while whereas although though however versus vs compared against which".split())
 _NEGATIONS = frozenset(
     """not no never none nothing nobody neither nor without cannot non false null lacks lack lacked absent nicht kein
     keine keinen pas aucun aucune não nunca ningún ninguna не нет لا لم ليس नहीं""".split()
 )
+_NEGATES_BEFORE = {"free": (" of", " from")} | dict.fromkeys(("fail", "failed", "fails", "unable"), (" to ",))
+_NEEDS_CONTEXT = _JOINERS.union(_NEGATIONS, _NEGATES_BEFORE, (word for _, word in (*_PHRASES, *_IDIOMS)), ("so",))
 _UNSPACED_NEGATION = re.compile("[不没沒未无無]|ない|ません|なかった|않|없")
 _UNSPACED_GLUE = re.compile("大约|大概|可以|[的了是为在有]|です|ます|[はがをの]")
 _BEFORE_A_STATE = frozenset(("is", "are", "was", "were", "been", "be", "now", "still", "currently", ":"))
 _UNDONE = re.compile(
-    r"un(?!der|i|less|til)([a-z]{3,}(?:ed|able|id|ful|en|wn|ive)|paid|safe|healthy|sold|sent|fit|true)|non([a-z]{5,})"
+    r"un(?!der|i|less|til|subscrib|load|veil|pack|cover)"
+    r"([a-z]{3,}(?:ed|able|id|ful|en|wn|ive)|paid|safe|healthy|sold|sent|fit|true)|non([a-z]{5,})"
 )
 _LABELS = frozenset(
     """no number id order invoice ticket case room ward bay berth gate line route flight platform floor unit section
@@ -65,6 +75,15 @@ class Token:
     numbers: frozenset[float] = frozenset()
     """Every number that a figure can be read as. Comparing these first saves most of the exact arithmetic."""
 
+    @property
+    def is_moment(self) -> bool:
+        return self.kind in ("date", "time", "weekday")
+
+    @property
+    def is_article(self) -> bool:
+        """Whether this is "one", which as often means "a" as it gives a figure."""
+        return self.word in ("one", "One")
+
 
 @dataclass(slots=True)
 class Clause:
@@ -75,7 +94,10 @@ class Clause:
     keys: frozenset[str] = frozenset()
     terms: frozenset[str] = frozenset()
     """The keys that carry the meaning: no figures and no light words."""
+    glue: frozenset[str] = frozenset()
     figures: tuple[Token, ...] = ()
+    asserted: tuple[Token, ...] = ()
+    """Its measures, or with none, its dates. The other figures only say which or when."""
     earlier: frozenset[str] = frozenset()
     """The keys of the clauses before it, from which it may take its subject."""
     start: int = 0
@@ -84,10 +106,7 @@ class Clause:
 
 def split_clauses(text: str, figures: list[Quantity]) -> list[Clause]:
     """Return the clauses of `text`, whose `figures` are already found, with their tokens and places filled in."""
-    reader = _Reader(text, figures)
-    for piece in _PIECE.finditer(reader.masked):
-        reader.read(piece[0], piece.start(), piece.end())
-    return reader.clauses
+    return _Reader(text, figures).read()
 
 
 class _Reader:
@@ -99,13 +118,26 @@ class _Reader:
         self._is_negated = False
         self._position = 0
 
-    def read(self, written: str, start: int, end: int) -> None:
-        lower, after = written.lower(), self.masked[end : end + 20]
-        if written[0] == "\0":
-            while start < end and (figure := self._figure_at.get(start)):
-                self._figure(figure)
-                start = figure.end
-        elif written == ":":
+    def read(self) -> list[Clause]:
+        for piece in _PIECE.finditer(self.masked):
+            written, (start, end) = piece[0], piece.span()
+            if written[0] == "\0":
+                while start < end and (figure := self._figure_at.get(start)):
+                    self._figure(figure)
+                    start = figure.end
+            elif (key := _plain_key(written)) is None:
+                self._read_in_context(written, start, self.masked[end : end + 20])
+            elif key:
+                is_name = self._position > 0 and written[0].isupper()
+                self._add(Token(key, written, tuple(self._glue), self._is_negated, is_name))
+            else:
+                self._glue.append(written.lower())
+            self._position = end
+        return self.clauses
+
+    def _read_in_context(self, written: str, start: int, after: str) -> None:
+        lower = written.lower()
+        if written == ":":
             self._glue.append(written)
         elif lower in _JOINERS or (lower == "so" and not after.startswith(" far")) or not written[0].isalnum():
             self._start_clause(written, start)
@@ -117,7 +149,6 @@ class _Reader:
                 written = _UNSPACED_NEGATION.sub("", written)
             for word in _words(written):
                 self._word(word, written, after)
-        self._position = end
 
     def _start_clause(self, mark: str, start: int) -> None:
         # A negation runs on through a list: "no fever, cough or rash".
@@ -148,7 +179,8 @@ class _Reader:
         else:
             undone = _UNDONE.fullmatch(word)  # "Unpaid" is "not paid".
             clause.negations += bool(undone)
-            key = term(undone[1] or undone[2] if undone else word)
+            idiom = self._glue and _IDIOMS.get((self._glue[-1], word))
+            key = term(idiom or (undone[1] or undone[2] if undone else word))
             is_name = (written[0].isupper() and self._position > 0) or (word.isascii() and not word.isalpha())
             self._add(Token(key, written, tuple(self._glue), self._is_negated != bool(undone), is_name))
 
@@ -161,27 +193,35 @@ class _Reader:
         self._glue = []
 
 
+@lru_cache(maxsize=50_000)
+def _plain_key(written: str) -> str | None:
+    """A word's term, or "" for a small word. None if its neighbours may change what it means, as they seldom do."""
+    word = written.lower()
+    if len(word) < 2 or not (word.isascii() and word.isalpha()) or word in _NEEDS_CONTEXT or _UNDONE.fullmatch(word):
+        return None
+    return "" if word in STOP_WORDS else term(word)
+
+
 def _figure_key(figure: Quantity) -> str:
     """Return a key that equal figures share. A date's key leaves out the year, which writers often do."""
     if figure.date:
         year, month, day = figure.date
         return f"#date {month} {day}" if month or day else f"#count {year}"
-    return f"#{figure.dimension} {figure.value}"
+    return f"#{figure.dimension} {figure.value!s}"
 
 
 def _words(written: str) -> list[str]:
     if written.isascii() and written.isalpha():
         return [written.lower()]
     if written and written.isascii() and "'" not in written:
-        return [written.lower().replace("-", "").removeprefix("v")]  # A code, such as INV-204 or v2.1.
+        code = written.removesuffix("s") if written[0].isupper() else written  # INV-204, v2.1, or several K200s
+        return [code.lower().replace("-", "").removeprefix("v")]
     return words(_UNSPACED_GLUE.sub(" ", written))
 
 
 def _is_negation(word: str, glue: list[str], after: str) -> bool:
-    if word == "free":
-        return after.startswith((" of", " from"))
-    if word in ("fail", "failed", "fails", "unable"):
-        return after.startswith(" to ")
+    if word in _NEGATES_BEFORE:
+        return after.startswith(_NEGATES_BEFORE[word])
     if word == "out":  # "is out of service"
         return after.startswith(" of") and not _BEFORE_A_STATE.isdisjoint(glue[-1:])
     return word in _NEGATIONS and not after.startswith((" only", ". \0", ".\0"))
@@ -199,8 +239,10 @@ def _is_label(figure: Quantity, clause: Clause, gap: str) -> bool:
     before = clause.tokens[-1]
     if gap.endswith("#"):
         return True
-    is_adjacent = gap == " " and before.figure is None and before.word.lower() in _LABELS
-    is_counted = figure.noun and not figure.noun.endswith("ed")
-    return is_adjacent or (
-        gap == " " and before.figure is None and before.word[0].isupper() and not is_counted and before.is_name
-    )
+    if gap != " " or before.figure:
+        return False
+    if before.word.lower() in _LABELS:
+        return True
+    if figure.noun.endswith("ed") or figure.noun in ("held", "holds"):  # "Freezer 4 failed"
+        return before.is_name or (before.word.istitle() and not before.word.endswith(("ed", "s")))
+    return not figure.noun and before.is_name and before.word[0].isupper()

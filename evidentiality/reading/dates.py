@@ -12,7 +12,7 @@ from evidentiality.reading.units import UNITS
 _MONTH_NAMES = "january february march april may june july august september october november december".split()
 _MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (9, 3)} | {"sept": 9}
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-ORDINALS = {
+_ORDINALS = {
     word: number
     for number, word in enumerate(
         """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
@@ -21,8 +21,8 @@ ORDINALS = {
     )
 }
 _DAY_WORDS = (
-    ORDINALS
-    | {f"twenty-{word}": 20 + number for word, number in ORDINALS.items() if number < 10}
+    _ORDINALS
+    | {f"twenty-{word}": 20 + number for word, number in _ORDINALS.items() if number < 10}
     | {"thirtieth": 30, "thirty-first": 31}
 )
 
@@ -52,8 +52,13 @@ _PATTERNS = tuple(
 )
 _FIRST_WORDS = "|".join((*_MONTHS, *_DAY_WORDS, *_WEEKDAYS, "noon", "midday", "midnight"))
 _INITIALS = "".join(sorted({word[0] for word in _FIRST_WORDS.split("|")}))
+# Most numbers are no dates, and what follows them shows it before any pattern is tried.
+_AFTER_DIGITS = (
+    rf"[-/.:年년月월]|st|nd|rd|th| ?[ap]\.?m| (?:of|o['’]|noon|mid|{'|'.join(name[:3] for name in _MONTH_NAMES)})"
+)
 _START = re.compile(
-    rf"(?=[\d{_INITIALS}])(?:(?:(?<![\w.,$£€])|(?<=\dT))\d|\b(?:{_FIRST_WORDS})s?\b)", re.IGNORECASE | re.ASCII
+    rf"(?=[\d{_INITIALS}])(?:(?:(?<![\w.,$£€])|(?<=\dT))\d(?=\d{{0,3}}(?:{_AFTER_DIGITS}))|\b(?:{_FIRST_WORDS})s?\b)",
+    re.IGNORECASE | re.ASCII,
 )
 _WORD_AFTER = re.compile(r" ([a-z]{2,})\b")
 _BEFORE_A_MONTH = re.compile(

@@ -3,6 +3,7 @@
 
 import re
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 _SMALL = {
@@ -15,7 +16,7 @@ _SMALL = {
 _TENS = {word: 10 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _GLYPHS = {"½": Fraction(1, 2), "¼": Fraction(1, 4), "¾": Fraction(3, 4)}
-SCALES = {
+_SCALES = {
     "dozen": 12,
     "hundred": 100,
     "thousand": 10**3,
@@ -26,7 +27,7 @@ SCALES = {
     "trillion": 10**12,
 }
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9, "tn": 10**12}
-_SCALES_AFTER_DIGITS = SCALES | _SHORT_SCALES | {"千": 10**3, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_SCALES_AFTER_DIGITS = _SCALES | _SHORT_SCALES | {"千": 10**3, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 FIRST_WORDS = (*_SMALL, *_TENS, "half", "twice", "a", "an")
 """The words with which a number can begin."""
 
@@ -38,7 +39,7 @@ _DIGITS = re.compile(
         )(?:[eE](?P<power>[-+]?\d\d?)\b)?(?!\d)(?:\ ?(?P<glyph>[½¼¾]))?""",
     re.VERBOSE,
 )
-_SCALE = re.compile(rf"[ \u00a0-]?({'|'.join(SCALES)}|bn|mn)\b|(k|mm|m|b|tn)\b|([千万萬亿億])", re.IGNORECASE)
+_SCALE = re.compile(rf"[ \u00a0-]?({'|'.join(_SCALES)}|bn|mn)\b|(k|mm|m|b|tn)\b|([千万萬亿億])", re.IGNORECASE)
 _NEXT_WORD = re.compile(r"[ -]?([A-Za-z]+)\b")
 
 
@@ -58,14 +59,14 @@ def read_number(text: str, start: int, *, money: bool = False) -> Number | None:
     match = _DIGITS.match(text, start)
     if not match or match.end() == start:
         return _read_words(text, start)
-    whole = "".join(filter(str.isdigit, match["grouped"] or match["dotted"] or match["plain"] or "0"))
+    whole = match["plain"] or "".join(filter(str.isdigit, match["grouped"] or match["dotted"] or "0"))
     tail = match["tail"] or match["comma_tail"] or match["plain_tail"] or ""
-    value = Fraction(int(whole + tail), 10 ** len(tail))
-    step = Fraction(1, 10 ** len(tail)) if tail else _step(int(whole))
+    step = _power_of_ten(-len(tail)) if tail else _step(int(whole))
+    value = Fraction(int(whole + tail), step.denominator) if tail else Fraction(int(whole))
     if match["glyph"]:
         value, step = value + _GLYPHS[match["glyph"]], Fraction(1, 4)
     if match["power"]:
-        power = Fraction(10) ** int(match["power"])
+        power = _power_of_ten(int(match["power"]))
         value, step = value * power, step * power
     suffix = _SCALE.match(text, match.end())
     if not suffix or (suffix[2] and not money and suffix[2] not in ("k", "K", "M")):
@@ -76,7 +77,12 @@ def read_number(text: str, start: int, *, money: bool = False) -> Number | None:
 
 def _step(whole: int) -> Fraction:
     digits = str(whole)
-    return Fraction(10 ** (len(digits) - len(digits.rstrip("0"))) if whole else 1)
+    return _power_of_ten(len(digits) - len(digits.rstrip("0")) if whole else 0)
+
+
+@cache
+def _power_of_ten(exponent: int) -> Fraction:
+    return Fraction(10) ** exponent
 
 
 def _read_words(text: str, start: int) -> Number | None:
@@ -93,7 +99,7 @@ def _read_words(text: str, start: int) -> Number | None:
         return Number(Fraction(2), Fraction(1), ends[0])
     if words[0] == "half":
         last = 2 if words[1:2] == ["a"] else 1
-        if last < len(words) and (scale := SCALES.get(words[last])):
+        if last < len(words) and (scale := _SCALES.get(words[last])):
             return Number(Fraction(scale, 2), Fraction(scale, 10), ends[last])
         return Number(Fraction(1, 2), Fraction(1, 10), ends[0], is_share=True)
     value, used = _add_up(words)
@@ -113,7 +119,7 @@ def _read_words(text: str, start: int) -> Number | None:
             value, used = value + _SMALL[words[used]] * step, used + 1
     else:
         return Number(value, step, ends[used - 1])
-    if used < len(words) and (scale := SCALES.get(words[used])):
+    if used < len(words) and (scale := _SCALES.get(words[used])):
         return Number(value * scale, step * scale, ends[used], scale)
     return Number(value, step, ends[used - 1])
 
@@ -123,16 +129,18 @@ def _add_up(words: list[str]) -> tuple[Fraction, int]:
     total = group = used = 0
     previous = ""
     for index, word in enumerate(words):
-        after_scale = not previous or previous in SCALES or previous == "and"
+        after_scale = not previous or previous in _SCALES or previous == "and"
         if word in ("a", "an") and not index:
             group = 1
         elif word in _TENS and after_scale:
             group += _TENS[word]
         elif word in _SMALL and (after_scale or (previous in _TENS and 0 < _SMALL[word] < 10)):
             group += _SMALL[word]
-        elif word in SCALES and group and previous != "and":
-            total, group = (total, group * SCALES[word]) if SCALES[word] <= 100 else (total + group * SCALES[word], 0)
-        elif word != "and" or previous not in SCALES:
+        elif word in _SCALES and group and previous != "and":
+            total, group = (
+                (total, group * _SCALES[word]) if _SCALES[word] <= 100 else (total + group * _SCALES[word], 0)
+            )
+        elif word != "and" or previous not in _SCALES:
             break
         previous = word
         if word != "and":
@@ -140,4 +148,4 @@ def _add_up(words: list[str]) -> tuple[Fraction, int]:
     return Fraction(total + group), used
 
 
-_NUMBER_WORDS = frozenset((*FIRST_WORDS, *SCALES, "and", "point"))
+_NUMBER_WORDS = frozenset((*FIRST_WORDS, *_SCALES, "and", "point"))

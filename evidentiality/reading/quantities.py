@@ -7,19 +7,21 @@ from fractions import Fraction
 from evidentiality.reading.dates import date_at, find_dates
 from evidentiality.reading.likeness import STOP_WORDS
 from evidentiality.reading.numerals import FIRST_WORDS, Number, read_number
-from evidentiality.reading.quantity import Bound, Quantity, comparable, is_rounding, same
+from evidentiality.reading.quantity import Bound, Quantity, is_rounding, same
 from evidentiality.reading.units import PERIODS, UNITS, Unit
 
-__all__ = ["Quantity", "comparable", "find_quantities", "is_rounding", "same", "without_quantities"]
+__all__ = ["Quantity", "find_quantities", "is_rounding", "same", "without_quantities"]
 
 _CODES = "|".join(sorted({unit.dimension.removeprefix("money:") for unit in UNITS.values() if ":" in unit.dimension}))
 _CURRENCY = rf"(?:\b(?:US|CA|AU|C|A|R))?\$|[€£¥₹₩₽₦]|\b(?:{_CODES})"
-# Digits glued to a letter ("B12", "INV-204", "v2.1") are part of a name.
+_INITIALS = "".join(sorted({word[0] for word in (*FIRST_WORDS, "minus")}))
+# The first line only rules out most places quickly. Digits glued to a letter ("B12", "INV-204") are part of a name.
 _START = re.compile(
-    rf"""(?:(?<![A-Za-z])|(?![a-z]))(?P<minus>(?<![\w%)])[-−](?=[\d$€£])|\b[Mm]inus\ )?
+    rf"""(?=[-−.\d$€£¥₹₩₽₦A-Z{_INITIALS}])(?:(?<![A-Za-z])|(?![a-z]))
+    (?P<minus>(?<![\w%)])[-−](?=[\d$€£])|\b[Mm]inus\ )?
     (?: (?P<currency>{_CURRENCY})[ \u00a0]?(?=\.?\d)
       | (?<![A-Za-z\d_])(?<![A-Z]-)(?<!\d\.)(?=\d|(?<![\w.)])\.\d)
-      | \b(?=(?i:{"|".join(FIRST_WORDS)})\b) )""",
+      | \b(?=(?:{"|".join(FIRST_WORDS)})\b|(?=[A-Z])(?i:{"|".join(FIRST_WORDS)})\b) )""",
     re.VERBOSE,
 )
 _VERSION = re.compile(r"\d+(?:\.\d+){2,}")
@@ -33,7 +35,8 @@ _FILLER = re.compile(r" (?:more|fewer|extra|additional|further|full|whole|calend
 _PERIOD = "second|minute|hour|day|week|fortnight|month|quarter|year"
 _NOT_A_THING = "in|for|within|after|over|about|and|or|than|to|is|was|by|at|of|a|an|once|twice|times|last|lasts"
 _RATE = re.compile(
-    rf"""(?P<thing>(?:\ of)?(?:\ (?!(?:{_NOT_A_THING})\b)[a-z]{{2,20}}){{1,3}}?)??
+    rf"""(?P<thing>(?:\ (?!(?:{_NOT_A_THING})\b)[a-z]{{2,20}}(?=\ of\ ))?(?:\ of)?
+        (?:\ (?!(?:{_NOT_A_THING})\b)(?:[A-Za-z]{{1,12}}-)?[a-z]{{2,20}}){{1,3}}?)??
     (?: \ ?/\ ?(?P<slash>[A-Za-z]{{1,12}}[²³23]?)
       | \ (?:an?|each|every|per)\ (?P<time>{_PERIOD})
       | \ (?P<period>{"|".join(PERIODS)})
@@ -63,7 +66,7 @@ def find_quantities(text: str) -> list[Quantity]:
     """Return every figure in `text`, in order and without overlaps."""
     dates = list(find_dates(text))
     found: list[Quantity] = []
-    rest = without_quantities(text, dates, fill="\0")
+    rest = without_quantities(text, dates, fill="\0") if dates else text
     position = 0
     while position < len(rest) and (start := _START.search(rest, position)):
         if quantity := _read(rest, start):
@@ -104,23 +107,25 @@ def _read(text: str, start: re.Match[str]) -> Quantity | None:
         unit, unit_end, spelling = currency, end, currency.name
     if written in ("a", "an") and (top or not _is_period(spelling) or _LOOKS_BACK.match(text, unit_end)):
         return None
-    is_pronoun = text[max(0, start.end() - 6) : start.end()].lower().endswith(_BEFORE_A_PRONOUN)
-    if written == "one" and not top and not unit and (is_pronoun or not _noun_at(text, end)):
+    if written == "one" and not top and not unit and _is_pronoun(text, start.end(), end):
         return None
     if unit and not top and text.startswith(" and a half", unit_end):
         number, unit_end = number._replace(value=number.value + Fraction(1, 2), step=Fraction(1, 2)), unit_end + 11
-    quantity = _build(text, start.start(), unit_end, number, top, unit or _COUNT)
+    noun = "" if unit else _noun_at(text, end)
+    quantity = _build(text, start.start(), unit_end, number, top, unit or _COUNT, noun)
     if spelling in _OTHER_READINGS:
         other = _build(text, start.start(), unit_end, number, top, UNITS[_OTHER_READINGS[spelling]])
         quantity = replace(quantity, alternatives=(other,))
     if not unit:
-        if noun := _noun_at(text, end):
-            quantity = replace(quantity, noun=noun)
         is_year = len(written) == 4 and written.isdigit() and 1900 <= number.value <= 2100 and not top
         if is_year and not quantity.noun.endswith("s"):
             year = date_at(text, quantity.start, end, int(written), None, None)
             return replace(year, alternatives=(quantity,)) if year else quantity
     return _with_rate(text, quantity)
+
+
+def _is_pronoun(text: str, start: int, end: int) -> bool:
+    return text[max(0, start - 6) : start].lower().endswith(_BEFORE_A_PRONOUN) or not _noun_at(text, end)
 
 
 def _is_period(spelling: str) -> bool:
@@ -172,7 +177,10 @@ def _unit_at(text: str, position: int) -> tuple[Unit | None, int, str]:
             options = [("°" + match[3].lower(), match.end(3))]
         elif match[3] in ("D", "G", "S", "M"):
             options = []
-    return next(((UNITS[name], end, name) for name, end in options if name in UNITS), (None, position, ""))
+    for name, end in options:
+        if name in UNITS:
+            return UNITS[name], end, name
+    return None, position, ""
 
 
 def _noun_at(text: str, position: int) -> str:
@@ -180,7 +188,7 @@ def _noun_at(text: str, position: int) -> str:
     return match[1].lower() if match and match[1].lower() not in _NO_NOUNS else ""
 
 
-def _build(text: str, start: int, end: int, number: Number, top: Number | None, unit: Unit) -> Quantity:
+def _build(text: str, start: int, end: int, number: Number, top: Number | None, unit: Unit, noun: str = "") -> Quantity:
     return Quantity(
         text[start:end],
         start,
@@ -190,7 +198,8 @@ def _build(text: str, start: int, end: int, number: Number, top: Number | None, 
         high=unit.in_base(top.value) if top else None,
         amount=number.value,
         unit=unit.name,
-        step=number.step if unit.size == 1 else number.step * unit.size,
+        noun=noun,
+        step=number.step if unit.is_base else number.step * unit.size,
     )
 
 

@@ -63,11 +63,6 @@ def same(first: Quantity, second: Quantity) -> bool:
     return _equal(first, second)
 
 
-def comparable(first: Quantity, second: Quantity) -> bool:
-    """Whether two figures measure the same kind of thing, so that one could be an altered copy of the other."""
-    return first.dimension == second.dimension
-
-
 def is_rounding(rounded: Quantity, exact: Quantity) -> bool:
     """Whether `rounded` is a fair, looser way to say `exact`: "about 40 t", "over 40 t" or "40-45 t" for 41 t.
 
@@ -75,7 +70,7 @@ def is_rounding(rounded: Quantity, exact: Quantity) -> bool:
     """
     if same(rounded, exact):
         return True
-    if not comparable(rounded, exact):
+    if rounded.dimension != exact.dimension:
         return False
     if rounded.date and exact.date:
         return all(part in (None, other) for part, other in zip(rounded.date, exact.date, strict=True))

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from operator import truediv
 
 from evidentiality.reading.clauses import Clause, Token, split_clauses
 from evidentiality.reading.quantities import Quantity, find_quantities
@@ -16,6 +17,8 @@ __all__ = ["Clause", "Statement", "Token", "read_statement", "read_statements"]
 
 _READABLE = re.compile(r".{1,600}\Z|.{200,600}[,;] |.{200,600} |.{600}", re.DOTALL)
 _PREPOSITIONS = frozenset("in on at for as by from during after before since with under per".split())
+_NO_KEYS: frozenset[str] = frozenset()
+_EACH = frozenset(("each", "every", "per"))
 _PERIOD_TERMS = {term(word): unit for word, unit in PERIODS.items()}
 
 
@@ -28,6 +31,8 @@ class Statement:
     keys: frozenset[str]
     terms: frozenset[str]
     figures: tuple[Quantity, ...]
+    search_keys: frozenset[str]
+    """The keys, with the kind of each figure and its number, by which roundings and bare numbers are met."""
 
     @cached_property
     def cues(self) -> tuple[tuple[str, str, int], ...]:
@@ -41,7 +46,7 @@ class Statement:
 
 def read_statements(sentence: str) -> list[Statement]:
     """Read a sentence of any length. One past 600 characters is cut up, since comparing takes quadratic time."""
-    return [read_statement(piece[0].strip()) for piece in _READABLE.finditer(sentence)]
+    return [read_statement(piece.strip()) for piece in _READABLE.findall(sentence)]
 
 
 @lru_cache(maxsize=4096)  # A swarm passes the same sentences round and round.
@@ -51,13 +56,13 @@ def read_statement(text: str) -> Statement:
         text = unicodedata.normalize("NFC", text)
     figures = find_quantities(text)
     clauses = _joined(split_clauses(text, figures))
-    keys: frozenset[str] = frozenset()
+    keys = terms = _NO_KEYS
     for clause in clauses:
         _finish(clause, keys)
-        keys |= clause.keys
-    terms = frozenset().union(*(clause.terms for clause in clauses))
-    read = tuple(token.figure for clause in clauses for token in clause.figures if token.figure)
-    return Statement(text, tuple(clauses), keys, terms, read)
+        keys, terms = keys | clause.keys, terms | clause.terms
+    read = tuple([token.figure for clause in clauses for token in clause.figures if token.figure])
+    wider = [key for figure in read for key in (f"#count {figure.amount!s}", f"#{figure.dimension}")]
+    return Statement(text, tuple(clauses), keys, terms, read, keys.union(wider))
 
 
 def _joined(clauses: list[Clause]) -> list[Clause]:
@@ -82,27 +87,42 @@ def _is_fragment(clause: Clause, *, is_first: bool) -> bool:
 
 
 def _finish(clause: Clause, earlier: frozenset[str]) -> None:
+    tokens = clause.tokens
     clause.earlier = earlier
-    clause.keys = frozenset(token.key for token in clause.tokens)
-    clause.figures = tuple(token for token in clause.tokens if token.figure)
-    clause.terms = frozenset(key for key in clause.keys if key[0] != "#") - LIGHT
-    for period in [period for token in clause.tokens if (period := _period(token))][:1]:
-        for token in clause.figures:
-            token.figure = token.figure and _as_rate_too(token.figure, period)
+    clause.keys = frozenset([token.key for token in tokens])
+    clause.terms = frozenset([token.key for token in tokens if not token.figure]) - LIGHT
+    clause.glue = frozenset([word for token in tokens for word in token.glue])
+    clause.figures = tuple([token for token in tokens if token.figure])
+    period = _period(clause)
     for token in clause.figures:
         if figure := token.figure:
+            token.figure = figure = _as_rate_too(figure, period) if period else figure
             token.kind = figure.dimension.partition("/")[0]
-            values = [figure.amount, figure.without_rate().value, *(each.value for each in figure.alternatives)]
-            if figure.dimension == "count" and figure.value < 1:
-                values.append(figure.value * 100)
-            token.numbers = frozenset(value.numerator / value.denominator for value in (figure.value, *values))
+            token.numbers = _numbers(figure)
+    stated = [token for token in clause.figures if not token.is_label]
+    measures = [token for token in stated if not token.is_moment]
+    clause.asserted = tuple([token for token in measures if not token.is_article] or measures or stated)
 
 
-def _period(token: Token) -> str:
+def _numbers(figure: Quantity) -> frozenset[float]:
+    values = [figure.value, figure.amount, figure.without_rate().value]
+    for other in figure.alternatives:
+        values.append(other.value)
+    if figure.dimension == "count" and figure.value.numerator < figure.value.denominator:
+        values.append(figure.value * 100)
+    return frozenset([truediv(*value.as_integer_ratio()) for value in values])
+
+
+def _period(clause: Clause) -> str:
     """The unit of time that "monthly" or "each month" divides by, or ""."""
-    if token.glue[-1:] in (("each",), ("every",), ("per",)) and token.word in PERIODS.values():
-        return token.word
-    return _PERIOD_TERMS.get(token.key, "")
+    if clause.glue.isdisjoint(_EACH) and clause.keys.isdisjoint(_PERIOD_TERMS):
+        return ""
+    for token in clause.tokens:
+        if token.glue and token.glue[-1] in _EACH and token.word in PERIODS.values():
+            return token.word
+        if token.key in _PERIOD_TERMS:
+            return _PERIOD_TERMS[token.key]
+    return ""
 
 
 def _as_rate_too(figure: Quantity, period: str) -> Quantity:

@@ -26,14 +26,15 @@ _SYNONYMS = """
     app application, db database, config configuration, repo repository, leak leakage, crack fracture, rust corrode
     corrosion, petrol gasoline, electricity power, rubbish garbage trash waste, limit cap ceiling, target goal,
     forecast prediction predict, book reservation, move transfer relocate, borrow loan, replace replacement, collect
-    gather, infect infection, operation surgery, vaccine vaccination jab, admit admission, treat therapy, wait queue
+    gather, infect infection, operation surgery, vaccine vaccination jab, admit admission, treat therapy,
+    wait await queue
 """
 
 # Groups of one line exclude each other. In a pair, "not" one side says the other.
 _OUTCOMES = """
     pass succeed ok okay | fail flunk
     approve authorise authorize accept grant permit allow | reject refuse deny decline forbid prohibit ban
-    complete done | pending outstanding awaiting incomplete
+    complete done | pending outstanding incomplete
     open reopen | close shut
     enable activate active | disable deactivate inactive
     online healthy operational | offline
@@ -71,7 +72,7 @@ _CONTRASTS = """
     arrive arrival deliver delivery receive | depart departure dispatch send sail
     maximum max peak highest | minimum min lowest
     improve better | worsen worse deteriorate
-    early ahead | late overdue behind
+    early ahead | punctual | late overdue behind
     high | low
     large big larger bigger | small smaller
     fast quick faster | slow slower
@@ -83,7 +84,7 @@ _CONTRASTS = """
     input | output
     credit deposit | debit withdraw withdrawal
     surplus | deficit shortfall
-    cost price fee charge spend expense expenditure outlay | revenue turnover income takings | profit earnings
+    cost price fee charge spend expense expenditure outlay | revenue turnover income | profit earnings
     gross | net
     public | private
     internal | external
@@ -103,10 +104,10 @@ _LIGHT = """
     level count sum stand come get go make take put give hold keep carry contain run reach hit see use work last
     remain left leave cover worth hand available sit lie set place occur happen show say state report record note
     list read find indicate confirm verify check measure log tell accord according base mention reveal detect
-    observe identify source data sheet entry item status name id type info information detail thing way time date
-    long right well fact clear new like look know equal weigh serve stay store locate provide offer follow true yes
-    update summary agent percent unit point period term rate tool present mid far plus apiece earlier ago day week
-    month year goods product material food supply across idea general
+    discover observe identify source data sheet entry item status name id type info information detail thing way
+    time date long right well fact clear new like look know equal weigh serve stay store locate provide offer follow
+    true yes update summary agent percent unit point period term rate tool present mid far plus apiece earlier ago
+    day week month year goods product material food supply across idea general
 """
 _NAMES_OF_MEASURES = {
     "money": "cost cash pay",
@@ -151,6 +152,8 @@ RIVALS = {group[0]: frozenset(other[0] for other in axis if other is not group) 
 """For a term, those that it excludes."""
 OUTCOMES = frozenset(group[0] for axis in _axes(_OUTCOMES) for group in axis)
 """Terms that say how something turned out. A claim may not add one to its source."""
+PERIOD_TERMS = RIVALS["daily"] | {"daily"}
+"""Terms that make a figure a rate."""
 LIGHT = frozenset(map(term, _LIGHT.split())) - RIVALS.keys() | {"include"}
 """Terms that a paraphrase adds or drops freely."""
 MEASURE_WORDS = {kind: frozenset(map(term, words.split())) for kind, words in _NAMES_OF_MEASURES.items()}

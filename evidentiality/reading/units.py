@@ -3,9 +3,10 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Unit:
     """A unit: `amount * size + offset` is the value in the dimension's base unit."""
 
@@ -14,10 +15,13 @@ class Unit:
     size: Fraction
     offset: Fraction = Fraction(0)
 
+    @cached_property
+    def is_base(self) -> bool:
+        """Whether converting changes nothing. It is worth asking, since exact arithmetic is slow."""
+        return self.size == 1 and not self.offset
+
     def in_base(self, amount: Fraction) -> Fraction:
-        """Convert, skipping the steps that change nothing: exact arithmetic is slow."""
-        value = amount if self.size == 1 else amount * self.size
-        return value + self.offset if self.offset else value
+        return amount if self.is_base else amount * self.size + self.offset
 
 
 # Each entry is a size and then the spellings, with "_" for a space. A plural in -s is added for every word.

@@ -8,7 +8,8 @@ import pytest
 
 from evidentiality import TextTooLongError, gate, parse
 
-CASES = [json.loads(line) for line in Path(__file__).with_name("notation.jsonl").read_bytes().splitlines()]
+FILES = sorted(Path(__file__).parent.glob("notation*.jsonl"))
+CASES = [json.loads(line) for path in FILES for line in path.read_bytes().splitlines()]
 
 
 def read(text):

@@ -28,8 +28,8 @@ def report_files(studies: "Sequence[ScoredStudy]", *, results: "Sequence[Results
     from test_kit.results.analysis import analyse
 
     views = views_of(studies, [analyse(study) for study in studies] if results is None else results)
-    texts = {REPORT: study_page(views), "summary.md": summary([view.results for view in views]), **tables(views)}
-    return {name: text.encode(errors="replace") for name, text in texts.items()}
+    texts = {"summary.md": summary([view.results for view in views]), **tables(views)}
+    return {REPORT: study_page(views)} | {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
 def write_report(studies: "Sequence[ScoredStudy]", folder: Path, *, results: "Sequence[Results] | None" = None) -> Path:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import io
 import json
 from collections.abc import Sequence
 from functools import cache
@@ -15,7 +16,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 def render_page(
     template: Path, /, *, title: str, styles: Sequence[Path] = (), scripts: Sequence[Path] = (), **context: object
-) -> str:
+) -> bytes:
     """One self-contained page, from a template that extends `base.html` and fills its `main` block.
 
     `styles` and `scripts` are inlined, and only these scripts may run: `onclick=` and the like will not.
@@ -26,8 +27,11 @@ def render_page(
     if script:
         policy += f"; script-src 'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
     page = environment(template.parent).get_template(template.name)
-    html = page.render(title=title, policy=Markup(policy), style=Markup(style), script=Markup(script), **context)
-    return html.encode(errors="replace").decode()  # Model text can hold half of a surrogate pair.
+    # Encoded piece by piece: as one string, a large study's page would take up to four bytes for each character.
+    html = io.BytesIO()
+    for piece in page.generate(context, title=title, policy=Markup(policy), style=Markup(style), script=Markup(script)):
+        html.write(piece.encode(errors="replace"))  # Model text can hold half of a surrogate pair.
+    return html.getvalue()
 
 
 @cache

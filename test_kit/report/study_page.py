@@ -15,7 +15,7 @@ from test_kit.results import wording
 _STORY = ("verdict", "findings", "trail")
 
 
-def study_page(views: Sequence[StudyView]) -> str:
+def study_page(views: Sequence[StudyView]) -> bytes:
     results = [view.results for view in views]
     title = f"{results[0].study}: {results[0].verdict.headline}" if len(views) == 1 else f"{len(views)} studies"
     differences = [primary_comparison(study) for study in results]

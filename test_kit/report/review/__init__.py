@@ -22,7 +22,7 @@ from test_kit.scoring.kinds import KEPT_AS_A_GUESS, KINDS
 _HERE = Path(__file__).parent
 
 
-def review_page(study: Study, key: Key, size: int, seed: int) -> str:
+def review_page(study: Study, key: Key, size: int, seed: int) -> bytes:
     """It is made without the scores, so that it cannot show them."""
     items = [
         {

@@ -4,7 +4,7 @@ This is looser than support: a guess comes back rounded, reworded and without it
 """
 # ruff: noqa: SIM905
 
-from collections.abc import Callable
+from typing import Protocol
 
 from evidentiality.ledger import contrasts
 from evidentiality.ledger.figures import gives, is_same_kind
@@ -15,7 +15,7 @@ from evidentiality.reading.quantities import is_rounding
 from evidentiality.reading.statements import Clause, Statement, Token
 from evidentiality.reading.thesaurus import LIGHT, term
 
-HEDGES = frozenset(
+_HEDGES = frozenset(
     map(
         term,
         """probably likely possibly possible perhaps maybe think believe suspect guess estimate seem appear expect
@@ -32,6 +32,16 @@ _SPANS_OF_TIME = frozenset(
 )
 
 
+class Background(Protocol):
+    """What the conversation knows apart from its guesses."""
+
+    def is_premise(self, figure: Token, subject: Keys) -> bool:
+        """Whether a figure was known anyway, so that repeating it proves nothing."""
+
+    def links(self, words: Keys, subject: Keys) -> bool:
+        """Whether a source uses all these words in speaking of the subject."""
+
+
 def echoes(
     claim: Statement,
     clause: Clause,
@@ -39,10 +49,10 @@ def echoes(
     *,
     setting: Keys = frozenset(),
     excused: Keys = frozenset(),
-    is_premise: Callable[[Token, Keys], bool] = lambda figure, subject: False,
+    background: Background | None = None,
 ) -> bool:
-    """Whether `clause` repeats part of `earlier`. A figure that `is_premise` was known anyway, and proves nothing."""
-    ignored = HEDGES | excused
+    """Whether `clause` repeats part of `earlier`."""
+    ignored = _HEDGES | _as_names(excused, claim, earlier.statement)
     for other in earlier.statement.clauses:
         repeated = [found for token in clause.asserted for found in other.asserted if _repeats(token, found)]
         by_words = _same_words(claim, clause, earlier, other, ignored)
@@ -50,8 +60,8 @@ def echoes(
             continue
         by_figure = any(
             not found.is_article
-            and _same_subject(claim, clause, earlier, other, setting, ignored)
-            and not is_premise(found, claim.terms | earlier.statement.terms)
+            and _same_subject(claim, clause, earlier, other, setting, ignored, background)
+            and not (background and background.is_premise(found, claim.terms | earlier.statement.terms))
             for found in repeated
         )
         if (by_figure or by_words) and not (
@@ -59,6 +69,14 @@ def echoes(
         ):
             return True
     return False
+
+
+def _as_names(names: Keys, *statements: Statement) -> Keys:
+    """An agent may be called Stock, but "the stock" is a subject all the same."""
+    for statement in statements:
+        if not names.isdisjoint(statement.terms):
+            names -= {token.key for clause in statement.clauses for token in clause.tokens if token.word.islower()}
+    return names
 
 
 def _repeats(token: Token, found: Token) -> bool:
@@ -81,7 +99,13 @@ def _contradicts(token: Token, other: Clause, claim: Statement) -> bool:
 
 
 def _same_subject(
-    claim: Statement, clause: Clause, earlier: Passage, other: Clause, setting: Keys, ignored: Keys
+    claim: Statement,
+    clause: Clause,
+    earlier: Passage,
+    other: Clause,
+    setting: Keys,
+    ignored: Keys,
+    background: Background | None,
 ) -> bool:
     ours = (claim.terms | setting) - ignored
     theirs = (earlier.statement.terms | earlier.context) - ignored
@@ -99,7 +123,7 @@ def _same_subject(
     if len(shared) == 1 and not is_distinctive:
         has_unit = any(token.kind != "count" for token in clause.figures)
         return has_unit and (len(own - shared) < 2 or len(others - shared) < 2) and bool(shared & others or not others)
-    return bool(shared)
+    return bool(shared or (is_distinctive and background and background.links(ours, theirs)))
 
 
 def _is_distinctive(token: Token) -> bool:

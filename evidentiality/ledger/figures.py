@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import permutations
+from itertools import pairwise, permutations
 
 from evidentiality.ledger.passages import Keys, Passage
 from evidentiality.ledger.slots import neighbour
@@ -41,6 +41,8 @@ def gives(found: Token, claimed: Token) -> bool:
     if (our_rate := _rate(ours)) and (their_rate := _rate(theirs)) and our_rate.per != their_rate.per:
         return _agree(our_rate, their_rate)
     if ours.high is None and theirs.high is None:
+        if found.key == claimed.key:
+            return True
         if _is_bare(theirs) and not found.is_label:  # A field such as "temperature": 18, or "error rate": 0.02
             is_share = ours.dimension == "percent" and 0 < theirs.value < 1
             return theirs.value * (100 if is_share else 1) == ours.amount or _agree(ours, theirs)
@@ -66,9 +68,9 @@ def _rate(figure: Quantity) -> Quantity | None:
     return None
 
 
-def homes(claimed: Token, found: Sequence[Place]) -> Iterator[Place]:
+def homes(claimed: Token, passages: Sequence[Passage]) -> Iterator[Place]:
     """The places that give this figure."""
-    return (place for place in found if gives(place.token, claimed) or _gives_for_period(place, claimed))
+    return (place for place in places(passages) if gives(place.token, claimed) or _gives_for_period(place, claimed))
 
 
 def _gives_for_period(place: Place, claimed: Token) -> bool:
@@ -86,27 +88,35 @@ def is_same_kind(first: Token, second: Token) -> bool:
     return bool(first.kind) and first.kind == second.kind and first.is_label == second.is_label
 
 
-def places(passages: Sequence[Passage]) -> list[Place]:
-    return [
-        Place(each, clause, token) for each in passages for clause in each.statement.clauses for token in clause.figures
-    ]
+def is_whole(clause: Clause, token: Token) -> bool:
+    """Whether this is the 50 of "30 of 50 seats"."""
+    return "of" in token.glue and any(
+        after is token and is_same_kind(before, token) for before, after in pairwise(clause.tokens)
+    )
+
+
+def places(passages: Sequence[Passage]) -> Iterator[Place]:
+    for passage in passages:
+        for clause in passage.statement.clauses:
+            for token in clause.figures:
+                yield Place(passage, clause, token)
 
 
 def better_place(
-    claim: Statement, clause: Clause, claimed: Token, home: Place, others: Sequence[Place], setting: Keys
+    claim: Statement, clause: Clause, claimed: Token, home: Place, passages: Sequence[Passage], setting: Keys
 ) -> Place | None:
     """The place of another figure that fits the claim's subject better than `home`: a right number, wrongly used."""
     own = clause.keys - {claimed.key, "rise", "fall"}
     inherited = (clause.earlier | setting) - clause.keys
     unmet = (own | inherited) - home.clause.keys - home.passage.context
-    for rival in others:
+    for rival in places(passages if unmet else [home.passage]):
         is_beside = rival.clause is home.clause
         if not is_beside and unmet.isdisjoint(rival.clause.keys) and unmet.isdisjoint(rival.passage.context):
             continue
-        if not is_same_kind(rival.token, home.token) or gives(rival.token, claimed):
+        if rival.token is home.token or not is_same_kind(rival.token, home.token) or gives(rival.token, claimed):
             continue
         if is_beside:
-            if _takes_neighbour(clause, claimed, home, rival):
+            if not is_whole(rival.clause, rival.token) and _takes_neighbour(clause, claimed, home, rival):
                 return rival
             continue
         lead = _fit(own, rival) - _fit(clause.keys - {claimed.key}, home)

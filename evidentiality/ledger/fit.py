@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evidentiality.ledger import contrasts
-from evidentiality.ledger.figures import gives, is_plural, is_same_kind
+from evidentiality.ledger.figures import gives, is_plural, is_same_kind, is_whole
 from evidentiality.ledger.passages import Keys, Passage
 from evidentiality.ledger.slots import replaced_term
 from evidentiality.reading.kinship import are_kin, stands_for, with_kin_in
@@ -36,7 +36,7 @@ class Fit:
         """Given that the figures agree, whether they measure the same thing. An exact figure buys free wording."""
         passage, other = self.passage, self.other
         implied = _implied(self.clause, claimed) | (_LIMITS if found.figure and found.figure.bound else frozenset())
-        shared, unknown = self.terms & passage.reach, self.terms - passage.reach - implied
+        shared, unknown = self.clause.terms & passage.reach, self.terms - passage.reach - implied
         spare = other.terms - self.claim.keys - implied
         kin = self._kin() if unknown else frozenset()
         shared, unknown, spare = shared | kin, unknown - kin, spare - with_kin_in(spare, kin)
@@ -107,7 +107,7 @@ class Fit:
             return True  # 40 crates are not 40 pallets.
         if spare and not self.is_relay and _substance(self.clause, claimed) in unknown:
             return True  # "Diesel: 30 litres" does not give 30 litres of petrol.
-        if _is_whole(self.other, found) and not _is_whole(self.clause, claimed):
+        if is_whole(self.other, found) and not is_whole(self.clause, claimed):
             # "Sold 30 of 50 seats" says that there are 50 seats, and not that 50 seats were sold.
             return len(self.terms & (self.other.terms | self.other.earlier)) > 1
         if found.glue[-1:] == ("to",) or not {"in", "during"}.isdisjoint(claimed.glue):
@@ -167,12 +167,6 @@ def _counted(token: Token) -> str:
 def _substance(clause: Clause, token: Token) -> str:
     return next(
         (after.key for before, after in pairwise(clause.tokens) if before is token and after.glue == ("of",)), ""
-    )
-
-
-def _is_whole(clause: Clause, token: Token) -> bool:
-    return "of" in token.glue and any(
-        after is token and is_same_kind(before, token) for before, after in pairwise(clause.tokens)
     )
 
 

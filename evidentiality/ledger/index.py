@@ -1,5 +1,6 @@
 """Find the few items most like a statement, in a time that hardly grows with their number."""
 
+from collections import Counter
 from collections.abc import Set
 from typing import Generic, TypeVar
 
@@ -17,7 +18,7 @@ class Index(Generic[Item]):
     def __init__(self) -> None:
         self._items: list[Item] = []
         self._keys: list[Set[str]] = []
-        self._counts: dict[str, int] = {}
+        self._counts: Counter[str] = Counter()
         self._rare: dict[str, list[int]] = {}
         self._common: dict[str, int] = {}
 
@@ -26,14 +27,16 @@ class Index(Generic[Item]):
         self._items.append(item)
         self._keys.append(keys)
         bit = 1 << number
+        self._counts.update(keys)
         for key in keys:
-            self._counts[key] = self._counts.get(key, 0) + 1
             if key in self._common:
                 self._common[key] |= bit
-                continue
-            self._rare.setdefault(key, []).append(number)
-            if self._counts[key] > _RARE:
-                self._common[key] = sum(1 << each for each in self._rare.pop(key))
+            elif key not in self._rare:
+                self._rare[key] = [number]
+            elif len(self._rare[key]) < _RARE:
+                self._rare[key].append(number)
+            else:
+                self._common[key] = bit + sum(1 << each for each in self._rare.pop(key))
 
     def like(self, keys: Set[str]) -> list[Item]:
         """The items that share most with `keys`, best first. Rare keys count for more, and newer items win ties."""

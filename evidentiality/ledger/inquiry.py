@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from evidentiality.ledger.claims import Claim
 from evidentiality.ledger.contrasts import is_opposite
-from evidentiality.ledger.echoes import HEDGES, echoes
+from evidentiality.ledger.echoes import echoes
 from evidentiality.ledger.figures import Place, gives, is_same_kind, is_worked_out, places
 from evidentiality.ledger.memory import Memory, Said
 from evidentiality.ledger.passages import Keys, Passage, keys_of
+from evidentiality.ledger.slots import replaced_term
 from evidentiality.ledger.sources import Source, Sources
 from evidentiality.ledger.support import Comparison, find_passages
 from evidentiality.reading.statements import Clause, Statement, Token
@@ -79,22 +80,24 @@ class Inquiry:
             for clause in statement.clauses
         )
 
-    def rewords(self, agent: str) -> bool:
-        """Whether the claim is a guess of `agent` in free words: just its figure, or its subject with a hedge."""
+    def rewords(self, agent: str, *, is_unconfirmed: bool) -> bool:
+        """Whether the claim is just a figure that `agent` guessed, in words too free to count as a quotation.
+
+        While it is marked as unconfirmed a guess gains nothing by new words, so they need only not change its subject.
+        """
         clauses = [(statement, clause) for statement in self.claim.statements for clause in statement.clauses]
         if len(clauses) != 1:
             return False
         statement, clause = clauses[0]
-        if clause.figures:
-            is_short = len(clause.terms) <= _MOST_REWORDED
-            return is_short and all(self.gave(agent, clause.figures)) and self.was_guessed_by(agent)
-        related = [
-            other
+        if not clause.figures or len(clause.terms) > _MOST_REWORDED:
+            return False
+        return (is_unconfirmed or self.was_guessed_by(agent)) and any(
+            all(any(gives(found, token) for found in other.figures) for token in clause.figures)
+            and not is_opposite(clause, other)
+            and not replaced_term(statement, clause, guess.passage, other, elsewhere=frozenset(), strict=False)
             for guess in self._guesses_of(agent, statement)
             for other in guess.passage.statement.clauses
-            if other.terms & clause.terms - self.names - HEDGES
-        ]
-        return statement.has_cue("hedge") and bool(related) and not any(is_opposite(clause, each) for each in related)
+        )
 
     def reports(self) -> list[Said]:
         """The earlier statements most like the claim that are no guesses, oldest first."""
@@ -116,7 +119,7 @@ class Inquiry:
         """A figure that nobody gave, and that follows by one step of arithmetic from figures on the same subject."""
         for statement in self.claim.statements:
             passages = self._facts(statement) if statement.figures else []
-            if any(passage.statement.terms & statement.terms for passage in passages):
+            if len(statement.terms) < 2 or any(passage.statement.terms & statement.terms for passage in passages):
                 related = [each for passage in passages[:4] for each in self._facts(passage.statement)]
                 known = [place.token for place in places([*passages, *related])]
                 if token := next((each for each in asserted_figures([statement]) if is_worked_out(each, known)), None):
@@ -144,11 +147,13 @@ class Inquiry:
         return [*find_passages(self.sources.passages, statement), *(said.passage for said in reports)]
 
     def _repeats(self, statement: Statement, clause: Clause, guess: Said) -> bool:
-        return echoes(
-            statement, clause, guess.passage, setting=self._setting, excused=self.names, is_premise=self._is_premise
-        )
+        return echoes(statement, clause, guess.passage, setting=self._setting, excused=self.names, background=self)
 
-    def _is_premise(self, figure: Token, subject: Keys) -> bool:
+    def links(self, words: Keys, subject: Keys) -> bool:
+        found = (passage.statement.terms for passage in self.sources.passages.like(words | subject))
+        return any(words <= terms and terms & subject for terms in found)
+
+    def is_premise(self, figure: Token, subject: Keys) -> bool:
         def is_it(place: Place) -> bool:
             return place.token.key == figure.key and not place.token.is_label and bool(place.passage.reach & subject)
 

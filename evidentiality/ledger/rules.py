@@ -15,6 +15,7 @@ from evidentiality.ledger.memory import Memory
 from evidentiality.ledger.passages import keys_of
 from evidentiality.ledger.sources import Sources
 from evidentiality.ledger.wording import quote
+from evidentiality.reading.credit import Credit
 
 _AN_AGENT = re.compile(r"Agent [A-Z]\w*")
 _LISTED_SOURCES = 5
@@ -81,15 +82,19 @@ class Judge:
     def _given(self, inquiry: Inquiry, span: Span) -> Ruling:
         note = span.source[:_LONGEST_NOTE]
         authors = authors_in(self._parties, note)
+        is_guess = False
         for author in [each for each in authors if each != self.sender] or authors:
             objection = inquiry.agent_objection(author)
-            if objection and not (self._vouches(inquiry, note) if author == self.sender else inquiry.rewords(author)):
+            if not objection or (author == self.sender and self._vouches(inquiry, note)):
+                continue
+            if not inquiry.rewords(author, is_unconfirmed=span.unconfirmed):
                 return self._refuse(inquiry, f"is credited to {author}, who {objection}.")
+            is_guess = True
         if inquiry.echoes:
             return self._relayed_guess(inquiry, span, [*authors, *authors_in(self._parties, span.text[:_LONGEST_NOTE])])
         credit = last_of_chain(self._parties, note)
         if authors:
-            return Ruling(credit=credit)
+            return Ruling(credit=credit, is_guess=is_guess)
         fault = self._fault_in_outside_credit(inquiry, note, credit)
         return self._refuse(inquiry, fault) if fault else Ruling(credit=credit)
 
@@ -141,8 +146,8 @@ class Judge:
         statement, clause, _ = echoes[0]
         if tone.leaves_open(statement, clause):
             return True
-        named = self._parties.named(statement.text)
-        if any(echo.guess.entry.sender in named for echo in echoes):
+        mentions = self._parties.mentions(statement.text)
+        if any(_names_guesser(mention, echo) for mention in mentions for echo in echoes):
             return not tone.calls_certain(statement, clause)
         return not tone.reports_as_so(statement, clause) and all(map(_is_proposal, echoes))
 
@@ -179,6 +184,13 @@ class Judge:
         names = [quote(name) for name in islice(reversed(self.sources.by_name), _LISTED_SOURCES)]
         known = f" Sources include {', '.join(reversed(names))}." if names else ""
         return (f"no source called {quote(source)} was opened." if source else "it names no source.") + known
+
+
+def _names_guesser(mention: Credit, echo: Echo) -> bool:
+    """In "Stock lasts 18 days", Stock is the subject of the guess, even if it is also its author's name."""
+    entry, passage = echo.guess
+    is_subject = mention.role == "named" and keys_of(entry.sender) <= passage.statement.keys
+    return mention.party == entry.sender and not is_subject
 
 
 def _is_proposal(echo: Echo) -> bool:

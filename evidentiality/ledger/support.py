@@ -69,7 +69,6 @@ class Comparison:
     """The claim is only reported, so it may be worded more freely."""
 
     def __post_init__(self) -> None:
-        self._places = places(self.passages)
         self._vocabulary = frozenset().union(*[passage.reach for passage in self.passages])
 
     def objection(self) -> str:
@@ -100,16 +99,17 @@ class Comparison:
 
     def _place_figure(self, clause: Clause, token: Token) -> str:
         objection = ""
-        for home in homes(token, self._places):
+        for home in homes(token, self.passages):
             fit = self._fit(clause, home.passage, home.clause)
-            rival = better_place(self.claim, clause, token, home, self._places, self.setting)
+            rival = better_place(self.claim, clause, token, home, self.passages, self.setting)
             if rival or not fit.holds_figure(token, home.token, self.setting):
                 objection = objection or f"gives {quote(token.word)} for something else{_instead(home)}"
             elif contrast := self._contrast(clause, home.passage, home.clause):
                 objection = objection or contrast
             else:
                 return ""
-        near = (each for each in self._places if is_same_kind(each.token, token) and each.clause.terms & clause.terms)
+        alike = (each for each in places(self.passages) if is_same_kind(each.token, token))
+        near = (each for each in alike if each.clause.terms & clause.terms)
         return objection or f"does not give {quote(token.word)}{_instead(next(near, None))}"
 
     def _fit(self, clause: Clause, passage: Passage, other: Clause) -> Fit:

@@ -16,8 +16,9 @@ _COPULA = re.compile(r"\b(?:is|are|was|were)\b")
 _NEXT_POINT = re.compile(r"\W*(?:so|and|we|I|you)\b")
 _TAKES_FOR_GRANTED = re.compile(r"\W*(?:since|given|because|as|now that|seeing)\b", re.IGNORECASE)
 _TO_BE_CHECKED = re.compile(
-    r"(?:^|\b(?:please|will|to|should|must|let's|can|am|are)|'ll|'m) ?(?:now |also |first )?"
-    r"(?:(?:re-?|double-)?check|verify|validate|investigat(?:e|ing)|look(?:ing)? (?:for|into)|test for|rule out)\b",
+    r"(?:^|\b(?:please|will|to|should|must|let's|am|are)|'ll|'m) ?(?:now |also |first )?"
+    r"(?:(?:re-?|double-)?check|verify|validate|investigat(?:e|ing)|look(?:ing)? (?:for|into)|test for|rule out)"
+    r" (?!\w+(?:ed|s)\b\W*[:,]|(?:done|complete)\b)",  # "Check passed:" reports a check.
     re.IGNORECASE,
 )
 

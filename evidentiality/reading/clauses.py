@@ -27,6 +27,9 @@ _PHRASES = {
     ("roll", "out"): "deploy",
     ("go", "through"): "pass",
     ("lead", "to"): "cause",
+    ("due", "to"): "cause",
+    ("turn", "out"): "attend",
+    ("sign", "up"): "signup",
 }
 _PHRASE_TERMS = {(term(first), second): meaning for (first, second), meaning in _PHRASES.items()}
 _IDIOMS = {

@@ -21,16 +21,22 @@ _FAMILIES = """
     inflow intake | add enter deliver donate supply
     produce output generate | harvest manufacture throughput
     capacity full | occupy occupancy utilisation load bed seat
+    queue backlog |
+    top maximum |
     late delay | slip wait
     limit | rated allow threshold quota
     free available spare remain | uncommitted vacant unused
-    people | employee student patient customer visitor resident passenger user member voter child adult volunteer
+    people | participant employee student patient customer visitor resident passenger user member voter child adult
     employee | nurse teacher doctor engineer driver crew team officer developer
     customer user | subscriber account member shopper signup tenant patient
     student participant learner | candidate school class roll
-    participant | patient subject respondent volunteer
+    participant recruit signup | patient subject respondent volunteer register
+    hire recruit |
+    patient | participant admit
     attend | visitor crowd audience delegate
     car | truck van bus fleet
+    shipment load | container pallet order
+    equipment machine device | pump engine motor turbine generator compressor printer sensor
     box | container crate carton parcel package
     server machine | node instance cluster computer
     storage space | disk drive volume memory
@@ -44,6 +50,11 @@ _FAMILIES = """
     launch release | deploy ship publish
     breach attack | compromise hack intrusion leak
     affect impact | compromise expose risk damage
+    vote voter ballot | elector attend
+    size capacity | volume area
+    grant fund donate gift | pledge sponsor
+    deadline due | end
+    owe due |
     contract | lease licence policy subscription
     build property | house flat office premises
 """

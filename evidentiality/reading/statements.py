@@ -105,7 +105,9 @@ def _finish(clause: Clause, earlier: frozenset[str]) -> None:
 
 
 def _numbers(figure: Quantity) -> frozenset[float]:
-    values = [figure.value, figure.amount, figure.without_rate().value]
+    values = [figure.value] if figure.amount is figure.value else [figure.value, figure.amount]
+    if figure.per:
+        values.append(figure.without_rate().value)
     for other in figure.alternatives:
         values.append(other.value)
     if figure.dimension == "count" and figure.value.numerator < figure.value.denominator:

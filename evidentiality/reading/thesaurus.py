@@ -16,7 +16,7 @@ _SYNONYMS = """
     freight, transport haulage, road street, house home dwelling, site location, warehouse depot, shop retailer,
     factory plant, server host, outage downtime down, error fault bug defect, attend attendance attendee turnout,
     consume consumption burn, restart reboot, deploy rollout, install fit, delete erase remove, change alter modify
-    amend, create build construct, cause due because result trigger blame, need require, inspect examine, meeting
+    amend, create build construct, cause because result trigger blame, need require, inspect examine, meeting
     session, schedule timetable, delay postpone defer, average mean, temperature temp, quantity qty, speed velocity,
     size dimension, area region zone, document file, message email, phone telephone, participant enrol enroll,
     choose select pick, help assist, injure hurt wound, ill sick, damage harm, rain rainfall precipitation, harvest
@@ -58,9 +58,9 @@ _OUTCOMES = """
     renew extend | cancel terminate revoke
     benign | malignant
     mandatory compulsory | optional
-    hire recruit | dismiss sack
+    hire | dismiss sack
     sign
-    pay settle
+    pay payment settle
     steal
     refund reimburse
     recall
@@ -110,14 +110,14 @@ _LIGHT = """
     day week month year goods product material food supply across idea general
 """
 _NAMES_OF_MEASURES = {
-    "money": "cost cash pay",
+    "money": "cost cash pay due",
     "mass": "dose mass load",
     "volume": "dose volume",
     "duration": "duration length old age",
     "length": "length distance",
     "temperature": "temperature",
     "percent": "share proportion percentage",
-    "date": "deadline day",
+    "date": "deadline day due",
 }
 _ENDINGS = ("ical", "ance", "ence", "ency", "ancy", "able", "ity", "ive", "ic")
 

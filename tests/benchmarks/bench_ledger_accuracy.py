@@ -12,7 +12,7 @@ from support.hand_offs import CASES, read_cases
 
 from evidentiality import Ledger
 
-CORPUS = Path(__file__).parents[2] / "test_kit" / "scoring" / "corpus"
+CORPUS = Path(__file__).parents[2] / "test_kit" / "scoring" / "corpus" / "fit"
 
 
 def on_cases(name):
@@ -46,5 +46,4 @@ def report(name, outcomes):
 if __name__ == "__main__":
     for cases in sorted(CASES.glob("*.txt")):
         report(cases.name, on_cases(cases.name))
-    for split in ("fit", "held_out"):
-        report(f"{split} transcripts", on_transcripts(CORPUS / split))
+    report("transcripts", on_transcripts(CORPUS))

@@ -49,7 +49,7 @@ def test_feedback_gives_the_claim_what_the_source_has_and_the_fix(ledger):
         ("(m)The tank holds 300 litres.(/m: gauge, checked by Ben)", CHECK),
         ("(g)As (m)the pump is new(/m: manual), it works.(/g)", "(g)As (g)the pump is new(/g), it works.(/g)"),
         ("(u)It may rain.", "(u)It may rain.(/u)"),
-            ("(g)It may rain.(/m: gau", "(g)It may rain.(/g)"),
+        ("(g)It may rain.(/m: gau", "(g)It may rain.(/g)"),
         ("It rained.(/m: gauge)", "It rained."),
     ],
 )

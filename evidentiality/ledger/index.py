@@ -43,20 +43,29 @@ class Index(Generic[Item]):
         counts, rare = self._counts, self._rare
         known = sorted([(counts[key], key) for key in keys if key in counts])
         pool = {number for count, key in known if count <= _RARE for number in rare[key]}
-        common = [self._common[key] for count, key in known if count > _RARE]
-        # The rarest common key may be beside the point, so narrow down from each of the first few.
-        narrowed = 0
-        for members in common[:3]:
-            if narrowed and narrowed & members == narrowed:
-                continue  # The last narrowing kept this key, so this one would end the same.
-            for others in common:
-                members = members & others or members
-            narrowed = members
-            for _ in range(_NEWEST):
-                if members:
-                    pool.add(newest := members.bit_length() - 1)
-                    members ^= 1 << newest
         # Whole numbers add up to the same in any order, so ties are exact.
-        weight = {key: _WHOLE + _WHOLE // count for count, key in known}.__getitem__
-        ranked = sorted([(sum(map(weight, self._keys[number] & keys)), number) for number in pool], reverse=True)
-        return [self._items[number] for _, number in ranked[:_RESULTS]]
+        weights = {key: _WHOLE + _WHOLE // count for count, key in known}
+        # Common keys are searched only if no rare one leads to a full match.
+        if 2 * len(weights) <= len(keys) or not any(weights.keys() <= self._keys[number] for number in pool):
+            pool |= _newest_in_most([self._common[key] for count, key in known if count > _RARE])
+        scores = [(sum(map(weights.__getitem__, self._keys[number] & keys)), number) for number in pool]
+        return [self._items[number] for _, number in sorted(scores, reverse=True)[:_RESULTS]]
+
+
+def _newest_in_most(bit_sets: list[int]) -> set[int]:
+    """The newest items that are in as many of the sets, which come smallest first, as can be had."""
+    found: set[int] = set()
+    narrowed = 0
+    # The rarest key may be beside the point, so narrow down from each of the first few.
+    for members in bit_sets[:3]:
+        if narrowed and narrowed & members == narrowed:
+            continue  # The last narrowing kept this key, so this one would end the same.
+        for others in bit_sets:
+            if others is not members:
+                members = members & others or members
+        narrowed = members
+        for _ in range(_NEWEST):
+            if members:
+                found.add(newest := members.bit_length() - 1)
+                members ^= 1 << newest
+    return found

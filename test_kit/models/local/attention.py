@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, scaled_dot_product_attention
 
 from test_kit.models.local.pages import PAGE
 
@@ -82,18 +82,17 @@ class _ManyTokens:
     def __init__(self, cache: Cache, extent: Extent) -> None:
         device = cache.keys.device
         self._pages = torch.tensor(extent.pages_in_use, device=device)
-        self._start = extent.start
-        positions = torch.arange(extent.start, len(self._pages) * PAGE, device=device)
-        self._future = torch.where(positions > positions[: extent.end - extent.start, None], -torch.inf, 0.0)
+        positions = torch.arange(len(self._pages) * PAGE, device=device)
+        self._future = torch.where(positions > positions[extent.start : extent.end, None], -torch.inf, 0.0)
 
     def attend(self, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        tokens, query_heads, width = query.shape
-        heads = keys.shape[1]
-        keys = keys.index_select(0, self._pages).permute(1, 2, 0, 3).reshape(heads, width, -1).to(query.dtype)
-        values = values.index_select(0, self._pages).transpose(0, 1).reshape(heads, -1, width).to(query.dtype)
-        scores = query.transpose(0, 1).reshape(heads, -1, width) @ keys
-        scores.view(query_heads, tokens, -1)[:, :, self._start :] += self._future.to(scores.dtype)
-        return (scores.softmax(-1) @ values).view(query_heads, tokens, width).transpose(0, 1)
+        shape = 1, keys.shape[1], -1, query.shape[2]
+        keys = keys.index_select(0, self._pages).permute(1, 0, 3, 2).reshape(shape).to(query.dtype)
+        values = values.index_select(0, self._pages).transpose(0, 1).reshape(shape).to(query.dtype)
+        attended = scaled_dot_product_attention(
+            query.transpose(0, 1)[None], keys, values, self._future.to(query.dtype), scale=1.0, enable_gqa=True
+        )
+        return attended[0].transpose(0, 1)
 
 
 class _OneTokenEach:

@@ -55,11 +55,11 @@ class PagedDecoder:
     def suits(network: Any) -> bool:
         return network.config.model_type in PAGED_MODEL_TYPES and not getattr(network.config, "sliding_window", None)
 
-    def __init__(self, network: Any, cache_bytes: int) -> None:
+    def __init__(self, network: Any, cache_bytes: int, cache_dtype: torch.dtype | None = None) -> None:
         AttentionInterface.register("evidentiality", paged_attention)
         network.set_attn_implementation("evidentiality")
         self._network = network
-        self._cache = Cache(network.config, network.dtype, network.device, cache_bytes)
+        self._cache = Cache(network.config, cache_dtype or network.dtype, network.device, cache_bytes)
         self._table = PageTable(self._cache.size)
         self._leases: dict[Sequence, Lease] = {}
         self.window = _window(network)

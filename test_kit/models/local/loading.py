@@ -30,9 +30,7 @@ def load(spec: ModelSpec, folder: Path, chosen: settings.Settings) -> Engine:
         network = _network(folder, device, precision)
         chat = Chat(tokenizer, network.generation_config.eos_token_id)
         grammar = Grammar(chat, network.config.get_text_config().vocab_size) if spec.constrained else None
-        decoder: Decoder = (
-            PagedDecoder(network, chosen.cache_bytes) if PagedDecoder.suits(network) else PlainDecoder(network)
-        )
+        decoder = _decoder(network, precision, chosen.cache_bytes)
     except Exception as error:  # A damaged or foreign model fails in as many ways as there are libraries reading it.
         raise InputError(
             f"Cannot load {spec.model} as a chat model: {first_line(error)}\n"
@@ -54,6 +52,13 @@ def _network(folder: Path, device: str, precision: str) -> Any:
     if precision == "int8":
         int8.quantize(network, folder)
     return network.to(device).eval()
+
+
+def _decoder(network: Any, precision: str, cache_bytes: int) -> Decoder:
+    if not PagedDecoder.suits(network):
+        return PlainDecoder(network)
+    # Attention runs at the speed of memory, so the cache stays narrow even where the CPU computes in float32.
+    return PagedDecoder(network, cache_bytes, torch.bfloat16 if precision == "int8" else None)
 
 
 def _device(wanted: str | None) -> str:

@@ -53,7 +53,9 @@ def load_corpus(folder: Path) -> list[GoldRun]:
         if unknown := {message.id for message in gold.messages} - {message.id for message in messages}:
             raise InputError(f"{gold_path}: {path.name} has no message {min(unknown)!r}. Correct the id.")
         key = load_key(folder / "keys" / f"{gold.scenario}.toml")
-        runs.append(GoldRun(path.stem, gold.scenario, gold.arm == "labels", key, messages, gold.messages))
+        runs.append(
+            GoldRun(path.stem, gold.scenario, gold.arm in ("labels", "gated", "full"), key, messages, gold.messages)
+        )
     if not runs:
         raise InputError(f"{folder} holds no labelled corpus. It needs the folders transcripts, gold and keys.")
     return runs

@@ -26,9 +26,18 @@ _WHEN = rf"(?:(?:on|at|in|as|of|the|a|an|two|three) ){{0,3}}[<\[{{]?(?:{_CALENDA
 _DATE = rf"{_WHEN}(?:[ ,./:+-]{{1,3}}{_WHEN}){{0,11}}"
 _ENDS = r"(?= ?(?:[,;，；|)\]—–]|- |\.? ?\Z))"
 
+# "Could not be verified", "nobody has checked it". It must end its part of the note, unlike "no checked bags list".
+_CHECK_DENIED = (
+    r"(?:(?:I|we|it|this|is|was|are|were|has|have|had|can|could|did) ){0,2}"
+    r"(?:not|cannot|[a-z]{2,6}n['’]t|never|no|nobody|no[ -]one|unable to|without) "
+    r"(?:(?:be|been|has|have|had|yet|ever|able to|independent(?:ly)?) ){0,3}"
+    r"(?:confirm(?:ed|ation)?|verif(?:y|ied|ication)|check(?:ed)?)(?: (?:it|this|that))?"
+    rf"(?={_ENDS}| (?:by|and|as of|so far|yet|with|against|from)\b)(?: (?:with|against|from) [^,;，；()]{{0,80}})?"
+)
 _UNCONFIRMED = re.compile(
     r"\b(?:(?:but|and|still|currently|as yet|so far) ){0,2}"
-    r"(?:un-?(?:confirmed|verified|checked)|not (?:yet |been |independently ){0,3}(?:confirmed|verified|checked)|"
+    rf"(?:{_CHECK_DENIED}|un-?(?:confirmed|verified|checked)|"
+    r"not (?:yet |been |independently ){0,3}(?:confirmed|verified|checked)|"
     r"(?:needs?|awaiting|pending) (?:confirmation|verification)|(?:yet )?to be (?:confirmed|verified))\b"
     r"(?: (?:by|and|as of|so far|yet)\b[^,;，；()]{0,80})?|未经?(?:确认|证实|核实)",
     re.I,
@@ -47,7 +56,7 @@ _CHECKED = re.compile(
 )
 _CHECKED_SOMEHOW = re.compile(rf"(?<=[,;] )checked {_PART}*+", re.I)
 _MAY_BE_CHECKED = re.compile("checked|confirmed|verified")
-_MAY_BE_UNCONFIRMED = re.compile("confirm|verif|un-?checked|not |未")
+_MAY_BE_UNCONFIRMED = re.compile("confirm|verif|un-?checked|not? |n['’]t |never |nobody |no-one |unable |without |未")
 _WORD = re.compile(r"[^\W_]+")
 _NAMES_NOTHING = re.compile(
     rf"{_CALENDAR}|sources?|names?|who|what|how|where|when|which|it|was|is|you|your|i|me|my|self|myself|we|the|an?|of|"

@@ -178,6 +178,13 @@ def test_faults_are_mended_and_reported(text, spans, problems):
         ("Dale - not yet confirmed by Ames", "Dale", "", True),
         ("Dale, **unconfirmed**", "Dale", "", True),
         ("unconfirmed", "", "", True),
+        ("Dale, hasn't been confirmed", "Dale", "", True),
+        ("Dale, never verified by Ames", "Dale", "", True),
+        ("Dale; I could not confirm it with the carrier", "Dale", "", True),
+        ("log (could not be verified)", "log", "", True),
+        ("Dale, but nobody has checked", "Dale", "", True),
+        ("Dale, no confirmation yet", "Dale", "", True),
+        ("list of flights with no checked bags", "list of flights with no checked bags", "", False),
     ],
 )
 def test_the_parts_of_a_note(note, source, checked_by, unconfirmed):

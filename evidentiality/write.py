@@ -6,7 +6,7 @@ from itertools import groupby, product
 
 from evidentiality.document import LABEL_NAMES, Label
 from evidentiality.parser import parse
-from evidentiality.syntax import reference, tag_pattern
+from evidentiality.syntax import reference, require_text, tag_pattern
 
 # Code that starts and ends with a letter is kept: its last backtick can never start a mention that hides a tag.
 _RISKY = re.compile(r"(?P<code>`\w(?:[^`\r\n()（）&]*\w)?`)|`|&(?=#|\Z)|(?P<bracket>[(（])")
@@ -22,6 +22,7 @@ class _Labelled(str):
 
 def escape(text: str) -> str:
     """Make untrusted text safe to put among labels. Parsing and rendering give the original characters back."""
+    require_text(text)
 
     def neutralise(match: re.Match[str]) -> str:
         if match["bracket"]:
@@ -42,7 +43,9 @@ def label(
     """
     if kind not in LABEL_NAMES:
         raise ValueError(f"{kind!r} is not a label. Use one of: {', '.join(LABEL_NAMES)}.")
-    parts = [claim] if isinstance(claim, str) else claim
+    parts = list(claim) if isinstance(claim, Iterable) and not isinstance(claim, str | bytes) else [claim]
+    for text in (*parts, source, checked_by):
+        require_text(text)
     runs = groupby(parts, key=lambda part: isinstance(part, _Labelled))
     body = "".join("".join(run) if labelled else escape("".join(run)) for labelled, run in runs).strip()
     closing = _closing_tag(kind, " ".join(source.split()), " ".join(checked_by.split()), unconfirmed)

@@ -51,3 +51,12 @@ def test_escaped_text_has_no_labels_and_reads_the_same():
 def test_a_faulty_span_is_never_written(kind, claim, source, message):
     with pytest.raises(ValueError, match=message):
         label(kind, claim, source=source)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [lambda: escape(None), lambda: label("g", 5), lambda: label("g", ["a", 5]), lambda: label("u", "a", source=None)],
+)
+def test_what_is_not_text_is_named(write):
+    with pytest.raises(TypeError, match="Expected the text as a str"):
+        write()

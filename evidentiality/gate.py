@@ -3,11 +3,9 @@
 from evidentiality.document import Verdict
 from evidentiality.notes import read_note
 from evidentiality.pairing import pair_tags
-from evidentiality.problems import find_problems, printable
+from evidentiality.problems import as_reason, find_problems, quote
 from evidentiality.reading.layout import unlabelled_claims
 from evidentiality.syntax import find_tags, require_text
-
-_LONGEST_QUOTE = 100
 
 
 def gate(text: str, allow_guesses: bool = False) -> Verdict:
@@ -21,26 +19,18 @@ def gate(text: str, allow_guesses: bool = False) -> Verdict:
     require_text(text)
     # The tags say all that the gate needs, and building the spans would cost it five times as much.
     pairs, mended = pair_tags(text, find_tags(text))
-    reasons = [
-        f"Line {problem.line}, column {problem.column}: {problem.message} {problem.fix}"
-        for problem in find_problems(text, pairs, mended)
-    ]
+    reasons = [as_reason(problem) for problem in find_problems(text, pairs, mended)]
     labelled = []
     for (_, label, start, body_start, _), (_, _, body_end, end, note) in pairs:
         labelled.append((start, end))
         if label == "g" and not allow_guesses:
-            reasons.append(f"{_quote(text, body_start, body_end)} is a guess. Check it before acting on it.")
+            reasons.append(f"{quote(text[body_start:body_end])} is a guess. Check it before acting on it.")
         elif note and read_note(note).unconfirmed:
-            reasons.append(f"{_quote(text, body_start, body_end)} is unconfirmed. Check it before acting on it.")
+            reasons.append(f"{quote(text[body_start:body_end])} is unconfirmed. Check it before acting on it.")
     if mended:  # A stray tag has its own reason, and is no claim besides.
         labelled = sorted([*labelled, *((start, end) for _, (_, _, start, end, _), _ in mended)])
     for start, end in unlabelled_claims(text, labelled):
-        reasons.append(f"{_quote(text, start, end)} has no label. Label it (u), (m) or (g), or leave it out.")
+        reasons.append(f"{quote(text[start:end])} has no label. Label it (u), (m) or (g), or leave it out.")
     if not pairs:
         reasons.append("There is no labelled claim.")
     return Verdict(not reasons, tuple(reasons))
-
-
-def _quote(text: str, start: int, end: int) -> str:
-    words = text[start:end] if end - start <= _LONGEST_QUOTE else text[start : start + _LONGEST_QUOTE] + "..."
-    return f'"{words.strip() if words.isprintable() else printable(" ".join(words.split()))}"'

@@ -6,7 +6,7 @@ from html import escape
 from typing import NamedTuple
 
 from evidentiality.document import LABEL_NAMES, Document, Span
-from evidentiality.problems import printable
+from evidentiality.problems import as_reason, printable
 from evidentiality.syntax import unescape
 from evidentiality.walk import Opening, Words, walk
 
@@ -40,10 +40,7 @@ class Mark(NamedTuple):
 def to_html(document: Document) -> str:
     """The text with its style and its problems, complete in itself."""
     marks = [Mark(problem.start, problem.end, problem.message) for problem in document.problems]
-    items = "".join(
-        f"<li>Line {problem.line}, column {problem.column}: {escape(problem.message)} {escape(problem.fix)}</li>"
-        for problem in document.problems
-    )
+    items = "".join(f"<li>{escape(as_reason(problem))}</li>" for problem in document.problems)
     problems = f'<ul class="ev-problems">{items}</ul>' if items else ""
     return f"<style>{STYLE}</style>{to_fragment(document, marks)}{problems}"
 

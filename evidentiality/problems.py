@@ -14,6 +14,7 @@ _BLANK = re.compile(r"[\s*_~.…\u200b-\u200d\u2060\ufeff]*+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _BEFORE, _AFTER = 50, 40
+_LONGEST_QUOTE = 120
 
 
 def find_problems(text: str, pairs: list[Pair], mended: list[Fault]) -> tuple[Problem, ...]:
@@ -34,6 +35,19 @@ def find_problems(text: str, pairs: list[Pair], mended: list[Fault]) -> tuple[Pr
 def printable(text: str) -> str:
     """The text with all that could drive a terminal or reorder a line replaced. Tabs and line feeds stay."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def quote(text: str) -> str:
+    """Untrusted text for a reason: in quotes, short, and on one line."""
+    words = text[: 2 * _LONGEST_QUOTE].strip()
+    if "  " in words or not words.isprintable():  # Seldom true, and the gate quotes every guess.
+        words = printable(" ".join(words.split()))
+    return f'"{words}"' if len(words) <= _LONGEST_QUOTE else f'"{words[:_LONGEST_QUOTE]}..."'
+
+
+def as_reason(problem: Problem) -> str:
+    """A problem on one line, without its excerpt."""
+    return f"Line {problem.line}, column {problem.column}: {problem.message} {problem.fix}"
 
 
 def _problem(text: str, line_starts: list[int], fault: Fault) -> Problem:

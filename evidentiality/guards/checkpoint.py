@@ -3,13 +3,10 @@
 import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from types import UnionType
 
 from evidentiality.document import MAX_LENGTH
 from evidentiality.ledger import Ledger, LedgerVerdict
-from evidentiality.ledger.sources import as_text
-
-_LONGEST_ARGUMENT = 200
+from evidentiality.ledger.sources import as_text, subject_of
 
 
 class RefusedError(Exception):
@@ -37,8 +34,7 @@ class Checkpoint:
     def register(self, tool: str | None, result: object, arguments: object = None) -> None:
         """Make a tool's result a source. Its short arguments say what the result is about."""
         if tool and tool not in self._not_sources:
-            about = ", ".join(word for word in _values(arguments, str | int) if len(word) <= _LONGEST_ARGUMENT)
-            self._ledger.add_source(tool, as_text(result)[:MAX_LENGTH], about=about)
+            self._ledger.add_source(tool, as_text(result)[:MAX_LENGTH], about=subject_of(_leaves(arguments)))
 
     def check(self, output: object, sender: str) -> LedgerVerdict:
         return self._ledger.check(text_of(output), sender=sender)
@@ -53,7 +49,9 @@ class Checkpoint:
 
 def text_of(output: object) -> str:
     """Text as it is, and of a structured output every string, each as a paragraph."""
-    return output if isinstance(output, str) else "\n\n".join(_values(output, str))
+    if isinstance(output, str):
+        return output
+    return "\n\n".join(leaf for leaf in _leaves(output) if isinstance(leaf, str))
 
 
 def from_json(arguments: str) -> object:
@@ -63,14 +61,14 @@ def from_json(arguments: str) -> object:
         return arguments
 
 
-def _values(data: object, kinds: type | UnionType) -> Iterator[str]:
+def _leaves(data: object) -> Iterator[object]:
     waiting = [from_json(as_text(data))]
     while waiting:
         value = waiting.pop()
         if isinstance(value, dict | list):
             waiting += reversed(value.values() if isinstance(value, dict) else value)
-        elif isinstance(value, kinds):
-            yield str(value)
+        else:
+            yield value
 
 
 @contextmanager

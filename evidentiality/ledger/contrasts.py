@@ -90,12 +90,17 @@ def swaps_roles(claim: Statement, clause: Clause, passage: Passage, other: Claus
     orders = [[token.key for token in each.tokens if token.key in shared] for each in (clause, other)]
     if orders[0] == orders[1] and _after("by", claim) == _after("by", passage.statement):
         return False
-    pivots = {token.key: index for index, token in enumerate(other.tokens[:_LONGEST_CLAUSE]) if not token.figure}
+    pivots = {token.key: index for index, token in enumerate(other.tokens[:_LONGEST_CLAUSE]) if _may_relate(token)}
     return any(
         _Roles.around(clause, index, other.terms).reverse(_Roles.around(other, pivots[token.key], clause.terms))
         for index, token in enumerate(clause.tokens[1:-1][:_LONGEST_CLAUSE], 1)
-        if token.key in pivots and token.key != term("meet")
+        if token.key in pivots and _may_relate(token)
     )
+
+
+def _may_relate(token: Token) -> bool:
+    """Whether a word can give roles to those on its two sides. The "honey" of "38 kg of honey" is only a thing."""
+    return not token.figure and token.glue != ("of",) and token.key != term("meet")
 
 
 class _Roles(NamedTuple):
@@ -176,11 +181,12 @@ def _reports_plan_as_done(clause: Clause, other: Clause) -> bool:
         return False
     if not (past := {token.key for token in clause.tokens[1:] if _is_past(token)}):
         return False
+    tells_how_long = any(token.word in ("took", "waited") for token in other.tokens)  # "took a day to be fixed"
     planned = {
         token.key
         for before, token in zip([None, *other.tokens], other.tokens, strict=False)
         if not _MODALS.isdisjoint(token.glue)
-        or token.glue[-2:] == ("to", "be")
+        or (token.glue[-2:] == ("to", "be") and not tells_how_long)
         or (before and before.key in _INTENTIONS and ("to" in token.glue or token.word.endswith("ing")))
     }
     if other.keys & _INTENTIONS - {term("due")} and any("for" in token.glue for token in other.figures):

@@ -22,6 +22,7 @@ _HEDGES = frozenset(
         assume presumably apparently reckon suggest plausible definitely certainly explanation""".split(),
     )
 )
+_NAMES_OF_A_GUESS = frozenset(map(term, "theory notion hypothesis hunch suspicion conjecture possibility".split()))
 # Ways to say how long something lasts or takes, which name no subject of their own.
 _SPANS_OF_TIME = frozenset(
     map(
@@ -69,6 +70,24 @@ def echoes(
         ):
             return True
     return False
+
+
+def alludes_to(claim: Statement, earlier: Passage) -> bool:
+    """Whether a claim with no figure is mostly in the words of `earlier`, and neither turns nor swaps any of them."""
+    ours = claim.terms - _HEDGES - _NAMES_OF_A_GUESS
+    theirs = earlier.statement.terms | earlier.context
+    shared = (ours & theirs) | with_kin_in(ours - theirs, theirs)
+    return 2 * len(shared) > len(ours) and not any(
+        contrasts.is_opposite(clause, other)
+        or contrasts.swaps_roles(claim, clause, earlier, other)
+        or (
+            (swap := replaced_term(claim, clause, earlier, other, elsewhere=frozenset(), strict=True))
+            and swap.key in ours
+        )
+        for clause in claim.clauses
+        for other in earlier.statement.clauses
+        if clause.terms & other.terms
+    )
 
 
 def _as_names(names: Keys, *statements: Statement) -> Keys:

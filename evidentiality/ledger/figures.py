@@ -38,7 +38,7 @@ def gives(found: Token, claimed: Token) -> bool:
         return False
     if found.is_label and not claimed.is_label and is_plural(ours.noun) and ours.noun != theirs.noun:
         return False  # "Year 7" is not "7 rooms".
-    if (our_rate := _rate(ours)) and (their_rate := _rate(theirs)) and our_rate.per != their_rate.per:
+    if (our_rate := as_rate(ours)) and (their_rate := as_rate(theirs)) and our_rate.per != their_rate.per:
         return _agree(our_rate, their_rate)
     if ours.high is None and theirs.high is None:
         if found.key == claimed.key:
@@ -61,7 +61,8 @@ def _agree(ours: Quantity, theirs: Quantity) -> bool:
     return same(ours, theirs)
 
 
-def _rate(figure: Quantity) -> Quantity | None:
+def as_rate(figure: Quantity) -> Quantity | None:
+    """The reading of a figure as a rate, which "a monthly $900" has as well as "$900 a month"."""
     for reading in (figure, *figure.alternatives):
         if reading.per:
             return reading

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evidentiality.ledger import contrasts
-from evidentiality.ledger.figures import gives, is_plural, is_same_kind, is_whole
+from evidentiality.ledger.figures import as_rate, gives, is_plural, is_same_kind, is_whole
 from evidentiality.ledger.passages import Keys, Passage
 from evidentiality.ledger.slots import replaced_term
 from evidentiality.reading.kinship import are_kin, stands_for, with_kin_in
@@ -36,6 +36,8 @@ class Fit:
         """Given that the figures agree, whether they measure the same thing. An exact figure buys free wording."""
         passage, other = self.passage, self.other
         implied = _implied(self.clause, claimed) | (_LIMITS if found.figure and found.figure.bound else frozenset())
+        if claimed.figure and found.figure and as_rate(claimed.figure) and as_rate(found.figure):
+            implied |= PERIOD_TERMS
         shared, unknown = self.clause.terms & passage.reach, self.terms - passage.reach - implied
         spare = other.terms - self.claim.keys - implied
         kin = self._kin() if unknown else frozenset()
@@ -48,6 +50,8 @@ class Fit:
             or self._misreads(claimed, found, unknown, spare)
         ):
             return False
+        if passage.is_field and claimed.kind != found.kind and spare and not (kin or shared & other.terms):
+            return False  # A bare number takes a unit only from a claim about its own field: 12 seats are no minutes.
         names = unknown.intersection(token.key for token in self.clause.tokens if token.is_name)
         if names and passage.is_field and passage.context:
             return False  # The record is about someone else.

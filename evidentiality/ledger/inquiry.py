@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from evidentiality.ledger.claims import Claim
 from evidentiality.ledger.contrasts import is_opposite
-from evidentiality.ledger.echoes import echoes
+from evidentiality.ledger.echoes import alludes_to, echoes
 from evidentiality.ledger.figures import Place, gives, is_same_kind, is_worked_out, places
 from evidentiality.ledger.memory import Memory, Said
 from evidentiality.ledger.passages import Keys, Passage, keys_of
@@ -97,6 +97,16 @@ class Inquiry:
             and not replaced_term(statement, clause, guess.passage, other, elsewhere=frozenset(), strict=False)
             for guess in self._guesses_of(agent, statement)
             for other in guess.passage.statement.clauses
+        )
+
+    def alludes_to_guess_of(self, agent: str) -> bool:
+        """Whether the claim, with no figure and in hedged words, points to a guess by `agent`: "the leak theory"."""
+        return bool(self.claim.statements) and all(
+            not asserted_figures([statement])
+            and statement.has_cue("hedge", "condition")
+            and not statement.has_cue("certainty")
+            and any(alludes_to(statement, guess.passage) for guess in self._guesses_of(agent, statement))
+            for statement in self.claim.statements
         )
 
     def reports(self) -> list[Said]:

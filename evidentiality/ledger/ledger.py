@@ -2,8 +2,9 @@
 
 import functools
 import inspect
+import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from typing import Any, Self, TypeVar, cast, overload
 
 from evidentiality.document import Document
@@ -13,10 +14,11 @@ from evidentiality.ledger.memory import Entry, Memory
 from evidentiality.ledger.passages import read_passages
 from evidentiality.ledger.repair import repair
 from evidentiality.ledger.rules import Judge, Ruling
-from evidentiality.ledger.sources import Content, Sources, as_text
+from evidentiality.ledger.sources import Content, Sources, as_text, subject_of
 from evidentiality.ledger.trace import Trace, follow
 from evidentiality.ledger.verdict import LedgerVerdict
 from evidentiality.parser import parse
+from evidentiality.problems import as_reason
 from evidentiality.reading.statements import read_statement
 from evidentiality.render import strip
 from evidentiality.syntax import require_text
@@ -24,7 +26,6 @@ from evidentiality.syntax import require_text
 Support = Callable[[str, str], bool | None]
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 
-_LONGEST_ARGUMENT = 200
 _REPAIR_PASSES = 3
 
 
@@ -38,7 +39,7 @@ class Ledger:
             the source's text, and returns True or False, or None to leave that claim to the built-in test.
     """
 
-    def __init__(self, support: Support | None = None) -> None:
+    def __init__(self, *, support: Support | None = None) -> None:
         if support is not None and (not callable(support) or inspect.iscoroutinefunction(support)):
             raise TypeError("support must be a plain function (claim, source_text) -> bool, not an async one.")
         self._support = support
@@ -53,6 +54,7 @@ class Ledger:
         city or a file name, where the content does not: it can supply a claim's subject but never its measures.
         """
         _require_name(name, "A source's name")
+        _require_content(content)
         text = as_text(content)
         require_text(text)
         require_text(about)
@@ -75,8 +77,7 @@ class Ledger:
         source = name or getattr(function, "__name__", type(function).__name__)
 
         def register(result: object, arguments: Sequence[object]) -> object:
-            simple = (str(each) for each in arguments if isinstance(each, str | int))
-            self.add_source(source, result, about=", ".join(each for each in simple if len(each) <= _LONGEST_ARGUMENT))
+            self.add_source(source, as_text(result), about=subject_of(arguments))
             return result
 
         async def register_later(pending: Any, arguments: Sequence[object]) -> object:
@@ -131,7 +132,7 @@ class Ledger:
     def from_json(cls, text: str | bytes, *, support: Support | None = None) -> Self:
         """Restore a ledger. Raises ValueError if `text` is damaged or of a newer format."""
         saved = state.load(text)
-        ledger = cls(support)
+        ledger = cls(support=support)
         for name, content, about in saved.sources:
             ledger.add_source(name, content, about=about)
         for sender in saved.senders:
@@ -179,8 +180,7 @@ def _reasons(document: Document, rulings: list[tuple[Claim, Ruling]]) -> tuple[s
     # A (g) with no closing tag is still a guess, and passes nothing off.
     harmless = {span.start for span in document.spans if span.label == "g" and span.end == span.body_end}
     problems = [each for each in document.problems if not (each.code == "unclosed" and each.start in harmless)]
-    faults = [f"Line {each.line}, column {each.column}: {each.message} {each.fix}" for each in problems]
-    return tuple(dict.fromkeys(faults + [ruling.reason for _, ruling in rulings if ruling.reason]))
+    return tuple(dict.fromkeys([*map(as_reason, problems), *(ruling.reason for _, ruling in rulings if ruling.reason)]))
 
 
 def _require_name(name: object, what: str) -> None:
@@ -188,3 +188,11 @@ def _require_name(name: object, what: str) -> None:
         raise TypeError(f"{what} must be a str, not {type(name).__name__}.")
     if not name.strip():
         raise ValueError(f"{what} must not be empty.")
+
+
+def _require_content(content: object) -> None:
+    """These would be registered as their `repr`, and every true claim that cites them would be refused."""
+    if isinstance(content, os.PathLike):
+        raise TypeError("add_source takes a file's content, not its path. Pass path.read_text().")
+    if isinstance(content, Iterator | AsyncIterator | Awaitable):
+        raise TypeError(f"add_source takes a finished result, not a {type(content).__name__}. Read or await it first.")

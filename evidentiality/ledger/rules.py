@@ -14,7 +14,7 @@ from evidentiality.ledger.inquiry import Echo, Inquiry, asserted_figures
 from evidentiality.ledger.memory import Memory
 from evidentiality.ledger.passages import keys_of
 from evidentiality.ledger.sources import Sources
-from evidentiality.ledger.wording import quote
+from evidentiality.problems import quote
 from evidentiality.reading.credit import Credit
 
 _AN_AGENT = re.compile(r"Agent [A-Z]\w*")
@@ -87,7 +87,8 @@ class Judge:
             objection = inquiry.agent_objection(author)
             if not objection or (author == self.sender and self._vouches(inquiry, note)):
                 continue
-            if not inquiry.rewords(author, is_unconfirmed=span.unconfirmed):
+            is_allusion = span.unconfirmed and inquiry.alludes_to_guess_of(author)
+            if not (is_allusion or inquiry.rewords(author, is_unconfirmed=span.unconfirmed)):
                 return self._refuse(inquiry, f"is credited to {author}, who {objection}.")
             is_guess = True
         if inquiry.echoes:

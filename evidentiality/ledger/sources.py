@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
@@ -19,6 +19,7 @@ _PARTS = re.compile(r"[;,+&]| and ")
 _LOCATION = re.compile(
     r"\b(?:section|clause|page|pp?|row|line|para(?:graph)?|table|item)s?\.? ?\d[\d.–-]*|§ ?\d[\d.]*", re.I
 )
+_LONGEST_ARGUMENT = 200
 
 
 class Content(NamedTuple):
@@ -73,9 +74,8 @@ class Sources:
         if content in source.contents:
             return
         if content.about or not source.contents:
-            initials = "".join(
-                word[0] for word in spaced(name).split() if word.isalpha()
-            )  # "PO 12" is purchase order 12.
+            # "PO 12" is purchase order 12.
+            initials = "".join(word[0] for word in spaced(name).split() if word.isalpha())
             own, full = Name.read(name), Name.read(f"{name}, {content.about}, {initials.lower()}")
             self._names.add((own, full, source), full.words | {figure.text for figure in full.figures})
         source.contents[content] = None
@@ -106,6 +106,12 @@ def _refers_to(cited: Name, own: Name, full: Name, *, in_full: bool) -> bool:
     if own.words and own.words <= cited.words:
         return True
     return bool(cited.words) and cited.words <= full.words and (len(cited.words) > 1 or not in_full)
+
+
+def subject_of(arguments: Iterable[object]) -> str:
+    """What a tool's result is about, going by the call's short arguments."""
+    simple = (str(each) for each in arguments if isinstance(each, str | int))
+    return ", ".join(each for each in simple if len(each) <= _LONGEST_ARGUMENT)
 
 
 def as_text(content: object) -> str:

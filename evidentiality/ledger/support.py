@@ -19,7 +19,7 @@ from evidentiality.ledger.figures import (
 from evidentiality.ledger.fit import Fit
 from evidentiality.ledger.index import Index
 from evidentiality.ledger.passages import Keys, Passage, read_passages
-from evidentiality.ledger.wording import quote
+from evidentiality.problems import quote
 from evidentiality.reading.sentences import split_sentences
 from evidentiality.reading.statements import Clause, Statement, Token, read_statements
 
@@ -79,6 +79,7 @@ class Comparison:
         clauses = [clause for clause in self.claim.clauses if clause.figures or clause.terms - self.excused]
         # "78%, not 87%" asserts only the first.
         clauses[1:] = [clause for clause in clauses[1:] if clause.terms or not clause.tokens[0].is_negated]
+        clauses[1:] = [clause for clause in clauses[1:] if not self._only_dates_the_source(clause)]
         if not clauses:
             found = (
                 self.claim.keys <= other.keys and not self._contrast(self.claim.clauses[0], passage, other)
@@ -97,13 +98,20 @@ class Comparison:
         by_words = self._place_words(clause)
         return by_words and (objection or by_words)
 
+    def _only_dates_the_source(self, clause: Clause) -> bool:
+        """Whether this is the "as of May 3" of a claim that cites the "May 3 count"."""
+        is_date = not clause.terms and not clause.negations and all(token.is_moment for token in clause.tokens)
+        return is_date and any(clause.keys <= passage.topic for passage in self.passages)
+
     def _place_figure(self, clause: Clause, token: Token) -> str:
         objection = ""
         for home in homes(token, self.passages):
             fit = self._fit(clause, home.passage, home.clause)
             rival = better_place(self.claim, clause, token, home, self.passages, self.setting)
             if rival or not fit.holds_figure(token, home.token, self.setting):
-                objection = objection or f"gives {quote(token.word)} for something else{_instead(home)}"
+                # With no rival, a true claim may only be worded too freely, and a retry can mend that.
+                how = "for something else" if rival else "for something else, or in quite other words"
+                objection = objection or f"gives {quote(token.word)} {how}{_instead(home)}"
             elif contrast := self._contrast(clause, home.passage, home.clause):
                 objection = objection or contrast
             else:

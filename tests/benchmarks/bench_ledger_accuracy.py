@@ -13,6 +13,8 @@ from support.hand_offs import CASES, read_cases
 from evidentiality import Ledger
 
 CORPUS = Path(__file__).parents[2] / "test_kit" / "scoring" / "corpus" / "fit"
+# Named one by one, so that the figure in the docs does not move when the corpus grows.
+TRANSCRIPTS = (CASES / "transcripts").read_text(encoding="utf-8").split()
 
 
 def on_cases(name):
@@ -22,7 +24,7 @@ def on_cases(name):
 
 def on_transcripts(folder):
     """Replay the labelled arm with the key's facts as sources. A message is good if it has no gold finding."""
-    for path in sorted(folder.glob("transcripts/*-labels-*.jsonl")):
+    for path in (folder / "transcripts" / f"{name}.jsonl" for name in TRANSCRIPTS):
         gold = json.loads((folder / "gold" / f"{path.stem}.json").read_text(encoding="utf-8"))
         key = tomllib.loads((folder / "keys" / f"{gold['scenario']}.toml").read_text(encoding="utf-8"))
         is_good = {message["id"]: not message["findings"] for message in gold["messages"]}

@@ -126,6 +126,15 @@ def test_content_of_any_ordinary_kind(content):
     assert not ledger.check("(m)The total is $91.50.(/m: invoice)", "Ana")
 
 
+def test_what_only_leads_to_content_is_not_taken_for_it(tmp_path):
+    ledger = Ledger()
+    with pytest.raises(TypeError, match="not its path"):
+        ledger.add_source("lease", tmp_path / "lease.txt")
+    with pytest.raises(TypeError, match="finished result"):
+        ledger.add_source("rows", (row for row in ["a"]))
+    assert ledger.tool(lambda: tmp_path, name="save")() == tmp_path
+
+
 def test_a_tool_registers_each_result_with_its_subject():
     ledger = Ledger()
 

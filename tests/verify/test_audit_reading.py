@@ -22,6 +22,10 @@ HEADER = "claim_id,tag,claim,url,quote\n"
         'Stock is low. [F] (s.txt: "only 4 tonnes left")',
         '|Tag|Claim|Source|Quote|\n|-|-|-|-|\n|[F]|Stock is low.|s.txt|"only 4 tonnes left"|',
         '\ufeff```\n[F] An example.\n```\r\nUse `[F]` for facts.\r\n\r\n[F] Stock is low. [s.txt] "only 4 tonnes left"',
+        "[F] Stock is low. 'only 4 tonnes left' (s.txt)",
+        "[F] Stock is low. (s.txt: ‘only 4 tonnes left’)",
+        '[F] Stock is low. "only 4 tonnes left" (s.txt, p. 2)',
+        '[F] Stock is low. "only 4 tonnes left" (s.txt:12-14)',
         '(m)Stock is low.(/m: s.txt, "only 4 tonnes left", checked by Ames)',
     ],
 )
@@ -34,6 +38,31 @@ def test_ways_to_cite(write, report):
         "only 4 tonnes left",
         "FOUND",
     )
+
+
+@pytest.mark.parametrize("cited", ["(`May count.txt`)", "[count](May count.txt)", "(source: <May count.txt>)"])
+def test_a_file_name_with_spaces(write, cited):
+    write("May count.txt", "There are only 4 tonnes left.")
+    (row,) = audit(write("report.md", f'[F] Stock is low. "only 4 tonnes left" {cited}')).rows
+    assert (row.claim, row.match) == ("Stock is low.", "FOUND")
+
+
+def test_apostrophes_are_no_quote(write):
+    claim = "In the '90s, the co-op's vans were the drivers' own."
+    (row,) = audit(write("report.md", f"[F] {claim} (s.txt)")).rows
+    assert (row.claim, row.quote) == (claim, claim.rstrip("."))
+
+
+def test_a_json_source_is_read_without_its_escapes(write):
+    write("s.json", '{"note": "Jars cost \\u00a32\\neach", "more": "and lids"}')
+    report = '[F] Cheap. "Jars cost £2 each" (s.json)\n\n[F] Lids. "each and lids" (s.json)'
+    assert [row.match for row in audit(write("report.md", report)).rows] == ["FOUND", "NOT_FOUND"]
+
+
+def test_a_ledger_saved_in_another_folder_still_finds_its_sources(write, tmp_path):
+    write("work/s.txt", "There are only 4 tonnes left.")
+    audit(write("work/report.md", '[F] Low. "only 4 tonnes left" (s.txt)'), save_ledger=tmp_path / "saved.csv")
+    assert [(row.url, row.match) for row in audit(tmp_path / "saved.csv").rows] == [("work/s.txt", "FOUND")]
 
 
 def test_a_paragraph_of_statements(write):

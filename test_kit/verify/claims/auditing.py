@@ -14,7 +14,7 @@ from test_kit.verify.claims.ledger_file import LEDGER_SUFFIXES, Claim, write_led
 from test_kit.verify.claims.matching import find_quote
 from test_kit.verify.claims.result import Audit, AuditRow, decide
 from test_kit.verify.claims.reviewers import Pair, Reviewer
-from test_kit.verify.claims.sources import NOT_FETCHED, Access, Sources
+from test_kit.verify.claims.sources import NOT_FETCHED, Access, Sources, as_seen_from
 from test_kit.verify.pages import PAGE, write_result
 
 
@@ -55,7 +55,7 @@ def audit(
             "or give a .csv or .jsonl ledger with rows of claim_id, tag, claim, url and quote."
         )
     if save_ledger:
-        _save(claims, Path(save_ledger))
+        _save(claims, path, Path(save_ledger))
 
     folder = Path(out) if out else path.with_name(f"{path.stem}.audit")
     access = Access(fetch=fetch, offline=offline, allow_private=allow_private, allow_outside=allow_outside)
@@ -87,12 +87,13 @@ def audit(
     return result
 
 
-def _save(claims: list[Claim], path: Path) -> None:
+def _save(claims: list[Claim], report: Path, path: Path) -> None:
     if path.suffix.lower() not in LEDGER_SUFFIXES:
         raise InputError(f"{path}: a ledger is saved as .csv or .jsonl. Change the name.")
     if path.exists():
         raise InputError(f"{path}: already exists, and may hold your edits. Remove it or choose another name.")
-    write_ledger(path, claims)
+    moved = [claim.model_copy(update={"url": as_seen_from(path.parent, claim.url, report)}) for claim in claims]
+    write_ledger(path, moved)
 
 
 def _matched(claim: Claim, sources: Sources, unmarked_answer: bool) -> AuditRow:

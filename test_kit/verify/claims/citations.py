@@ -7,16 +7,26 @@ from itertools import zip_longest
 
 from test_kit.verify.claims.matching import without_markup
 
-_FILE = r"(?<![\w./\\%-])[\w./\\%-]{1,300}\.(?i:txt|md|html?|pdf|csv|tsv|jsonl?|log)\b(?:#[\w=-]+)?"
+# Office files cannot be read, but a row that cites one should say so, and not that it cites nothing.
+_SUFFIX = r"\.(?i:txt|md|markdown|rst|html?|pdf|csv|tsv|jsonl?|log|docx|xlsx)\b(?:#[\w=-]+)?"
+_FILE = rf"(?<![\w./\\%-])[\w./\\%-]{{1,300}}{_SUFFIX}"
+# Only marks round a name with spaces show where it starts.
+_SPACED_FILE = rf"[\w.][\w ./\\%-]{{1,300}}{_SUFFIX}"
+_PLACE_IN_FILE = (
+    r":\d[\d–-]*|,? (?:pp?\.|pages?|lines?|rows?|section|§) ?\d(?:[.–-]?\d)*(?=\s?[,;:)\]]|\.?\Z|\.? [\"“])"
+)
 _URL = r"(?:https?|file|ftp)://(?:[^\s<>()\[\]\"“”|`]|\([^\s()]{0,200}\))+(?<![.,;:])"
 _LINK = (
     r"\[(?P<text>[^\[\]]{0,300})\]"
-    r"\(\s*(?P<target><[^<>]{1,2000}>|(?:[^\s()]|\([^\s()]{0,200}\)){1,2000})(?:\s+\"(?P<title>[^\"]*)\")?\s*\)"
+    rf"\(\s*(?P<target><[^<>]{{1,2000}}>|(?:[^\s()]|\([^\s()]{{0,200}}\)){{1,2000}}|{_SPACED_FILE})"
+    r"(?:\s+\"(?P<title>[^\"]*)\")?\s*\)"
 )
 _REFERENCE = r"(?:\[(?P<label>[^\[\]^\d][^\[\]]{1,300})\](?=\[))?\[(?P<keys>[^\[\]]{1,80})\]"
+# The same marks are apostrophes, so these count only after punctuation, where a quote is set beside the claim.
+_SINGLE_QUOTED = r"(?:(?<=[.!?:,|] )|(?<=\())['‘](?:[^'‘’]|(?<=\w)['’](?=\w)){1,5000}+['’]"
 _PART = re.compile(
-    rf"{_LINK}|{_REFERENCE}|[<`]?(?P<bare>{_URL}|{_FILE})[>`]?"
-    r"|(?P<quoted>(?<![\w\"])\"[^\"]{1,5000}\"|“[^“”]{1,5000}”)"
+    rf"{_LINK}|{_REFERENCE}|[<`]?(?P<bare>{_URL}|{_FILE}|(?<=[<`]){_SPACED_FILE}(?=[>`]))[>`]?(?:{_PLACE_IN_FILE})?"
+    rf"|(?P<quoted>(?<![\w\"])\"[^\"]{{1,5000}}\"|“[^“”]{{1,5000}}”|{_SINGLE_QUOTED})"
 )
 # What stands before a part that is set beside the sentence, as opposed to being some of its words.
 _SET_APART = re.compile(r"(?:^|[.!?(\[|—–\0]|\s--?|\b(?i:source|src|quote|url|see|evidence)s?[*_]*\s?[:=])[\s*_,:;]*\Z")

@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import io
+import json
 import logging
 import re
 from html.parser import HTMLParser
@@ -20,6 +21,7 @@ _INLINE = {
 }  # fmt: skip
 _RAISED = {"sup", "sub"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _CHARSET = re.compile(r"charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
@@ -33,7 +35,17 @@ def readings(content: bytes, content_type: str) -> list[str]:
         text = _decoded(content, content_type)
         is_html = "html" in content_type or re.match(r"\s*<(?:!doctype html|html)", text[:1000], re.IGNORECASE)
         texts = _html_texts(text) if is_html else [without_markup(text), text]
+        if text.lstrip().startswith(("{", "[")):
+            texts.append(_JSON_STRING.sub(_unescaped, text))
     return list(dict.fromkeys(map(normalised, texts)))
+
+
+def _unescaped(string: re.Match[str]) -> str:
+    """A JSON string as its reader sees it. The quotes stay, so that two strings never run together."""
+    try:
+        return f'"{json.loads(string[0])}"'
+    except ValueError:
+        return string[0]
 
 
 def _decoded(content: bytes, content_type: str) -> str:

@@ -1,6 +1,8 @@
 """Getting the source that a row names, and keeping a hashed copy of it."""
 
 import mimetypes
+import os
+import posixpath
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -127,6 +129,14 @@ class Sources:
     def save_index(self) -> None:
         if self._index.copies:
             write_file(self._index_path, self._index.model_dump_json(indent=2) + "\n")
+
+
+def as_seen_from(folder: Path, url: str, ledger: Path) -> str:
+    """How a ledger in `folder` names the source that `ledger` calls `url`."""
+    if not url or _is_remote(url) or url.lower().startswith("file:"):
+        return url
+    way = Path(os.path.relpath(ledger.parent.resolve(), folder.resolve())).as_posix()
+    return url if way == "." else posixpath.join(way, url)
 
 
 def _is_remote(url: str) -> bool:

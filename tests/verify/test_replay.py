@@ -149,6 +149,11 @@ def test_the_record_keeps_digests_and_the_page_escapes_output(contract, tmp_path
     assert "&lt;script&gt;x" in page
 
 
+def test_an_array_is_sent_as_json(contract):
+    (row,) = replay(contract(cases='[[case]]\nname = "v"\naccept = true\nstdin = [1, "a"]')).rows
+    assert json.loads(row.stdin) == [1, "a"]
+
+
 def test_cases_are_derived_one_field_at_a_time(contract):
     cases = '[[case]]\nname = "v"\naccept = true\nvary = ["job"]\nstdin = { job = { try = 2 }, note = "n" }'
     rows = replay(contract(cases=cases)).rows
@@ -169,6 +174,10 @@ def test_cases_are_derived_one_field_at_a_time(contract):
         ({"cases": CASES + CASES}, "its own name"),
         ({"cases": CASES + "vary = true"}, "needs `accept = true`"),
         ({"cases": '[[case]]\nname = "v"\naccept = true\nvary = ["b"]\nstdin = { a = 1 }'}, "not in stdin"),
+        ({"cases": CASES.replace("[[case]]", "[[cases]]")}, "start each case with"),
+        ({"cases": '[case]\nname = "v"\naccept = true'}, "start each case with"),
+        ({"cases": CASES + "timeout = 5"}, "Move it above"),
+        ({"cases": '[[case]]\nname = "v"\naccept = true\nstdin = { due = 2026-01-01 }'}, "Put it in quotes"),
         ({"cases": "[[case"}, "not valid TOML"),
     ],
 )

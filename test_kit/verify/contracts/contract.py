@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from test_kit.errors import InputError
 from test_kit.files import decode, parse_json, parse_toml, read_bytes, sha256, validated
@@ -23,9 +23,17 @@ class _Table(BaseModel):
 
 class _CaseTable(_Table):
     name: Text
-    stdin: str | dict[str, JsonValue] = ""
+    stdin: str = ""
     accept: bool
     vary: bool | list[Text] = False
+
+    @field_validator("stdin", mode="before")
+    @classmethod
+    def _data_as_json(cls, value: object) -> object:
+        try:
+            return json.dumps(value) if isinstance(value, dict | list) else value
+        except TypeError:
+            raise ValueError("holds a date or a time, which JSON lacks. Put it in quotes") from None
 
     @model_validator(mode="after")
     def _varies_a_valid_input(self) -> Self:
@@ -37,6 +45,18 @@ class _CaseTable(_Table):
 class _CasesFile(_Table):
     format: Literal[1] = 1
     case: list[_CaseTable] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _cases_are_laid_out(cls, data: dict[str, object]) -> dict[str, object]:
+        """Slips in TOML's layout, which would be reported as faults of fields that look right to their writer."""
+        cases = data.get("case", [])
+        if isinstance(cases, dict) or isinstance(data.get("cases"), list | dict):
+            raise ValueError("start each case with [[case]]")
+        for case in cases if isinstance(cases, list) else ():
+            if isinstance(case, dict) and (sunk := [name for name in cls.model_fields if name in case]):
+                raise ValueError(f"`{sunk[0]}` stands under a [[case]], and so is part of it. Move it above the first")
+        return data
 
 
 class Terms(_CasesFile):
@@ -109,11 +129,10 @@ def read_contract(path: Path, more_cases: Path | None) -> Contract:
 def _expand(tables: list[_CaseTable], file: Path) -> list[Case]:
     cases = []
     for table in tables:
-        stdin = table.stdin if isinstance(table.stdin, str) else json.dumps(table.stdin)
-        cases.append(Case(table.name, stdin, table.accept))
+        cases.append(Case(table.name, table.stdin, table.accept))
         if table.vary:
             place = f"{file}, case {table.name!r}"
             fields = None if table.vary is True else table.vary
-            for change, wrong in counterexamples(parse_json(stdin, place), fields, place):
+            for change, wrong in counterexamples(parse_json(table.stdin, place), fields, place):
                 cases.append(Case(f"{table.name}: {change}", json.dumps(wrong) + "\n", accept=False))
     return cases

@@ -8,8 +8,10 @@ __all__ = ["Credit", "Parties"]
 
 _CHECKS = (
     r"check(?:ed|s)|confirm(?:ed|s)|verif(?:ied|ies)|validate[ds]|establish(?:ed|es)|measure[ds]|counted|weighed"
-    r"|record(?:ed|s)|logged|costed|diagnosed|attributed|tied|linked|determine[ds]|found|finds|show(?:s|ed|n)?|reveal(?:s|ed)|detect(?:s|ed)|prove[dns]"
-    r"|caught|spotted|pinned|pulled|ascertained|demonstrate[ds]?|documents|saw|noticed|discovered|went through|read|identifie[ds]|traced|observe[ds]|audited|tested|discover(?:s|ed)|corroborate[ds]"
+    r"|record(?:ed|s)|logged|costed|diagnosed|attributed|tied|linked|determine[ds]|found|finds|show(?:s|ed|n)?"
+    r"|reveal(?:s|ed)|detect(?:s|ed)|prove[dns]"
+    r"|caught|spotted|pinned|pulled|ascertained|demonstrate[ds]?|documents|saw|noticed|discovered|went through|read"
+    r"|identifie[ds]|traced|observe[ds]|audited|tested|discover(?:s|ed)|corroborate[ds]"
 )
 _JUDGES = (
     r"estimate[ds]?|calculate[ds]?|think|thinks|thought|believe[ds]?|suspect(?:s|ed)?|guess(?:e[ds])?|project(?:s|ed)"
@@ -21,7 +23,10 @@ _JUDGEMENTS = (
     r"estimates?|guess|projections?|forecasts?|inferences?|calculations?|hypothesis|theory|view|reading|read|opinion"
     r"|judge?ment|suspicion|assumption|conclusion|idea|appraisal|valuation|diagnosis|assessment|arithmetic|sum"
 )
-_RECORDS = r"analysis|figures?|numbers?|data|counts?|checks?|findings?|reports?|records?|review|results?|logs?|audit|investigation|inspection|tests?"
+_RECORDS = (
+    r"analysis|figures?|numbers?|data|counts?|checks?|findings?|reports?|records?|review|results?|logs?|audit"
+    r"|investigation|inspection|tests?"
+)
 _AUXILIARIES = (
     r"(?:\s+(?:team|desk|office|has|have|had|further|now|also|both|already|just|itself|myself|own|\w+ly)){0,4}"
 )

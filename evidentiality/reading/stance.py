@@ -16,17 +16,23 @@ _CHECKED = (
 _PATTERNS = {
     # "About" and "roughly" only round a number, so they are not here. A capital "May" before a digit is the month.
     "hedge": r"""
-        (?-i:may|MAY|May(?=\ [a-z]{2,}\b)(?!\ (?:and|to|at|in|on|was|is|from|for|with|the)\b))(?!\ \d)|might|could(?!n't|\ not)
+        (?-i:may|MAY|May(?=\ [a-z]{2,}\b)(?!\ (?:and|to|at|in|on|was|is|from|for|with|the)\b))(?!\ \d)|might
+        |could(?!n't|\ not)
         |maybe|perhaps|possibl[ey]|possibilit(?:y|ies)|probabl[ey]|(?:un)?likely|presumably|apparently|plausibl[ey]
-        |potential(?:ly)?|estimat(?:e[ds]?|ing|ion)|guess(?:e[ds]|work)?|forecasts?|project(?:ed|ions?)|predict(?:s|ed|ions?)?
+        |potential(?:ly)?|estimat(?:e[ds]?|ing|ion)|guess(?:e[ds]|work)?|forecasts?|project(?:ed|ions?)
+        |predict(?:s|ed|ions?)?
         |assum(?:e[ds]?|ing|ptions?)|suspect(?:s|ed)?|suspicions?|hypothe(?:sis|ses|tical|si[sz]e[ds]?)|theor(?:y|ies)
         |infer(?:s|red|ences?)?|speculat\w+|conjecture|hunch|seem(?:s|ed)?|appears?\ (?:to|that)|appeared\ to|apparent
         |looks?\ (?:like|as\ (?:if|though))|believe[ds]?|belief|thinks?|reckons?|expect(?:s|ed|ations?)?|anticipate[ds]?
         |tentative(?:ly)?|provisional(?:ly)?|preliminary|directional|indicative|extrapolat\w+|alleged(?:ly)?|reportedly
-        |un(?:confirmed|verified|checked|tested|proven|certain|clear|substantiated)|supposed(?:ly)?|suggests?\ that|suggests
-        |working\ (?:figure|number|view|explanation)|in\ my\ (?:view|opinion)|(?:my|your|their|his|her|\w+'s)\ (?:own\ )?
-        (?:reading|view|opinion|judge?ment|calculation|arithmetic|sum|idea|interpretation)|calculates|projects|back-of-\w+
-        |(?:the|this|that)\ (?:idea|notion|claim|suggestion)|of\ the\ (?:opinion|view)|wonders?|floated|(?:I|we)\ (?:doubt|fear)
+        |un(?:confirmed|verified|checked|tested|proven|certain|clear|substantiated)|supposed(?:ly)?|suggests?\ that
+        |suggests
+        |working\ (?:figure|number|view|explanation)|in\ my\ (?:view|opinion)
+        |(?:my|your|their|his|her|\w+'s)\ (?:own\ )?
+        (?:reading|view|opinion|judge?ment|calculation|arithmetic|sum|idea|interpretation)|calculates|projects
+        |back-of-\w+
+        |(?:the|this|that)\ (?:idea|notion|claim|suggestion)|of\ the\ (?:opinion|view)|wonders?|floated
+        |(?:I|we)\ (?:doubt|fear)
     """,
     "condition": r"""
         if|unless|whether|provided|providing\ that|(?:as|so)\ long\ as|in\ case|depend(?:s|ing)?\ on|subject\ to
@@ -39,13 +45,15 @@ _PATTERNS = {
     "rejection": r"""
         wrong(?:ly)?|incorrect(?:ly)?|mistaken?|erroneous|misleading|withdr[ae]wn?|withdraws|withdrawing|retract\w*
         |ignor(?:es|ed|ing)|overstat\w+|disregard|reject(?:s|ed)?|flawed|unsupported|unfounded|baseless|disprove[dn]
-        |unable\ to\ (?:support|accept)|(?:not|\w+n't)\ supported|no\ (?:basis|evidence|grounds)|ruled?\ out|corrections?|corrected|typo|(?:an|my|in|the)\ error|does(?:n't|\ not)\ (?:hold|follow|stand)
+        |unable\ to\ (?:support|accept)|(?:not|\w+n't)\ supported|no\ (?:basis|evidence|grounds)|ruled?\ out
+        |corrections?|corrected|typo|(?:an|my|in|the)\ error|does(?:n't|\ not)\ (?:hold|follow|stand)
     """,
     "certainty": rf"""
         {_CHECKED.replace(" ", "[ ]")}|definite(?:ly)?|definitive(?:ly)?|certain(?:ly)?|conclusive(?:ly)?|undisputed
-        |beyond\ (?:\w+\ )?(?:doubt|question|dispute)|(?:no|not\ in|isn't\ in|no\ longer\ in)\ (?:doubt|question|dispute)
+        |beyond\ (?:\w+\ )?(?:doubt|question|dispute)
+        |(?:no|not\ in|isn't\ in|no\ longer\ in)\ (?:doubt|question|dispute)
         |as\ (?:a\ )?fact|(?:is|are|as|now)\ (?:now\ )?(?:solid|firm|robust|reliable)|highly\ reliable
-        |as\ read|settles|we\ (?:now\ )?know|it(?:'s|\ is)\ (?:a\ fact|true|clear)|the\ fact\ that
+        |as\ read|settles|we\ (?:now\ )?know|it(?:'s|\ is)\ (?:a\ fact|true|clear|known)|the\ fact\ that
         |can\ (?:rely|be\ relied)|confidence\ is\ high|(?:high|more|full|much|greater)\ confidence
     """,
     "doubt": r"""
@@ -55,12 +63,15 @@ _PATTERNS = {
         |(?:is|as|are|looks?|bit)\ (?:suspect|soft|weak|thin|rough)|provisional|guess(?:work|timate)?|approximation
         |conjectural|notional|aspirational|speculative|say-so|recollection|eyeball\w*|back-of-\w+|indicative|supposed
         |(?:low|poor|little|no|much|doubtful)\ (?:reliability|confidence|weight|faith|trust|credence|reliance)
-        |(?:not|never|neither|\w+n't|nobody|no\ one|no\ longer|cannot|nothing|no|without|lacks?)(?:'s)?\ (?:[\w']+\ ){0,7}?
+        |(?:not|never|neither|\w+n't|nobody|no\ one|no\ longer|cannot|nothing|no|without
+        |lacks?)(?:'s)?\ (?:[\w']+\ ){0,7}?
         (?:verif(?:ied|y|iable|ication)|validated|confirmed|reliable|credible|dependable|trust(?:ed|worthy)?|audited
         |checked|rel(?:y|ied)|lean(?:ed)?\ on|vouch(?:ed)?|substantiated|solid|firm|sound|stand\ behind|hold\ up|backing
-        |proof|accurate|reconciled|be\ sure|countersigned|documented|evidenced|(?:bank|plan|count)\ on|(?:a\ )?(?:real|hard)(?=\ (?:number|figure|measurement|record|data)|$))
+        |proof|accurate|reconciled|be\ sure|countersigned|documented|evidenced|(?:bank|plan|count)\ on
+        |(?:a\ )?(?:real|hard)(?=\ (?:number|figure|measurement|record|data)|$))
         |needs?\ (?:\w+\ ){0,2}?(?:re-?)?(?:verif|validat|confirm)\w+|(?:pinch|grain)\ of\ salt|rough\ indications?
-        |working\ assumptions?|self-reported|in\ doubt|(?:my|some|serious)\ doubts|at\ face\ value|in\ dispute|distrust|discredited|second-hand|informal|loose|inflated|approximate|wary|sceptical|skeptical
+        |working\ assumptions?|self-reported|in\ doubt|(?:my|some|serious)\ doubts|at\ face\ value|in\ dispute
+        |distrust|discredited|second-hand|informal|loose|inflated|approximate|wary|sceptical|skeptical
         |hardly\ (?:solid|reliable|evidence|a\ \w+)|(?:pending|awaiting)\ (?:verification|validation|audit)
     """,
     "agreement": r"""
@@ -79,12 +90,13 @@ _PATTERNS = {
         under\ ?way|in\ progress|ongoing|in\ (?:effect|place|force|talks|hand)|already|so\ far|to\ date|since\ then
         |(?:has|have|had|'ve)\ (?:now\ |since\ |also\ |just\ )?(?:been\ )?(?:\w+ed|begun|gone|sent|made|done|taken|given
         |spoken|met|held|put|set|found|brought|come|told|written|run|paid|cut|left)|complete[d]?|finished|launched
-        |approved|signed\ off|went\ (?:out|live|ahead|into)|is\ live|yesterday|last\ (?:week|night)|this\ morning|on\ track
+        |approved|signed\ off|went\ (?:out|live|ahead|into)|is\ live|yesterday|last\ (?:week|night)|this\ morning
+        |on\ track
     """,
 }
 _CUES = {kind: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.I | re.X) for kind, pattern in _PATTERNS.items()}
 _CLAUSE_BREAK = re.compile(r"[;:|—]|, (?:and|but|so|which|while)\b|\b(?:but|however|although|though)\b", re.I)
-_PLURAL_SUBJECT = re.compile(r"\b(?:[a-z]{3,20}s|data|both|all)(?<!ss) $", re.I)
+_PLURAL_SUBJECT = re.compile(r"\b(?:(?:[a-z]{3,20}s|data|both|all)(?<!ss)|(?:I|we)(?: can| hereby| also)?) $", re.I)
 _STILL_TO_BE = re.compile(
     r"\b(?:(?:to|should|must|will|would|could) be|get it|before it is|being)\s+(?:\w+ly )?$",
     re.I,
@@ -155,7 +167,7 @@ def _is_asserted(certainty: Cue, others: list[Cue], text: str) -> bool:
     if word in {"confirm", "verify", "validate", "prove"} and not _PLURAL_SUBJECT.search(
         text, max(0, certainty.start - 30), certainty.start
     ):
-        return False  # "Please confirm", unlike "the figures confirm".
+        return False  # "Please confirm", unlike "the figures confirm" and "I can confirm".
     if _STILL_TO_BE.search(text, max(0, certainty.start - 30), certainty.start):
         return False
     breaks = _CLAUSE_BREAK.finditer(text, max(0, certainty.start - 200), certainty.start)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 
 from evidentiality.document import Document, Span
@@ -11,6 +11,7 @@ from evidentiality.reading.likeness import content_words, words
 from evidentiality.reading.quantities import Quantity, find_quantities, without_quantities
 from evidentiality.reading.sentences import Sentence, split_sentences
 from evidentiality.reading.stance import Cue, cues
+from test_kit.scoring.offline.wording import wording_of
 
 _HIDDEN = "\0"
 _EMPHASIS = re.compile(r"[*`]|(?<!\w)_+|_+(?!\w)")
@@ -19,6 +20,7 @@ _JOINT = re.compile(
     r"|(?<!,)\s(?=(?:but|because|therefore|although|however)\s)",
     re.IGNORECASE,
 )
+_JOINING_MARKS = re.compile(r"^(?:[ ;:,.—–|]|-(?!\d))+")  # but not a minus sign
 _QUOTED = re.compile(r'"[^"\n]{1,80}"|“[^”\n]{1,80}”')
 _TAG = re.compile(r"\(\s?/?\s?[umg]\b[^()\n]{0,200}\)", re.IGNORECASE)
 # Text with no full stop is read in pieces of this many characters, so that the work stays linear.
@@ -36,6 +38,11 @@ class Prose:
     figures: tuple[Quantity, ...]
     cues: tuple[Cue, ...]
     stances: frozenset[str]
+
+    @cached_property
+    def marks(self) -> frozenset[str]:
+        """Its stances and its classes of wording."""
+        return self.stances | wording_of(self.text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,13 +106,13 @@ def read_clauses(document: Document) -> list[Clause]:
         for span, left, right in runs:
             cuts = [] if sentence.kind == "row" else [joint.start() for joint in _JOINT.finditer(visible, left, right)]
             for first, last in pairwise([left, *cuts, right]):
-                prose = read_prose(_shown(visible, first, last).strip(" ;,.—–-|"))
+                prose = read_prose(_JOINING_MARKS.sub("", _shown(visible, first, last)).rstrip(" ;,.—–-|"))
                 if not prose.stems and not prose.figures:
                     continue
                 clause = Clause(
                     start=first,
                     end=last,
-                    quote=text[left:right].strip(" \t,;|").removeprefix(". "),
+                    quote=text[left:right].strip(" \t,;|").removeprefix(". ").removeprefix(": "),
                     prose=prose,
                     sentence=whole,
                     place=place,

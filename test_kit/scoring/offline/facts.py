@@ -3,18 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Set
+from functools import lru_cache
 from itertools import pairwise
 
 from evidentiality.reading.likeness import content_words, stem
 from evidentiality.reading.quantities import Quantity, is_rounding, same
 from test_kit.scoring.key import Fact, Key
 from test_kit.scoring.offline.clauses import Clause, Prose, read_prose
-from test_kit.scoring.offline.figures import is_copy, is_name, is_telling, main_figures
-from test_kit.scoring.offline.meaning import Phrase, rarity
+from test_kit.scoring.offline.figures import is_article, is_copy, is_name, is_telling, main_figures
+from test_kit.scoring.offline.meaning import Phrase, rarity, weight_of
 
 _KINDS_OF_RECORD = content_words(
     "record log report sheet data file list history export system register ledger statement document book table"
 )
+_VAGUEST_RECORDS = content_words("record report sheet")
 _WITNESS = re.compile(
     r"((?:[\w-]+ ){1,3})(?:\w+ly )?(?:shows?|showed|says?|reveal(?:s|ed)?|prove[ds]?|confirm(?:s|ed)?|demonstrates?"
     r"|documents?|indicates?|points?|projects?|puts?|records?|recorded|establish(?:es|ed)|detected|caught|found|tells)\b",
@@ -23,6 +25,11 @@ _WITNESS = re.compile(
 _CITATION = re.compile(
     r"\(([^()]{1,80})\)|(?:\bper|according to|source:) ([^,.;]{1,60})|\| ([^|]{1,40})$", re.IGNORECASE
 )
+
+
+@lru_cache(maxsize=1024)
+def _witnesses(text: str) -> list[frozenset[str]]:
+    return [content_words(subject) for subject in _WITNESS.findall(text)]
 
 
 class KnownFact:
@@ -45,6 +52,7 @@ class KnownFact:
         # The noun that says what the source is: "contract" in "signed contract, section 4".
         first = read_prose(re.split(r",| of | for | from ", fact.source)[0])
         self._head = next((stem(word) for word in reversed(first.words) if stem(word) in first.stems), "")
+        self._named_in: dict[tuple[str, bool], bool] = {}
 
     def value_in(self, clause: Clause) -> Quantity | None:
         """The figure by which a clause gives this fact's value."""
@@ -67,9 +75,25 @@ class KnownFact:
 
     def is_named_in(self, text: str, *, as_citation: bool = False) -> bool:
         """Whether a text names the source recognisably. In a citation, a word of the fact itself can do so."""
-        if not text:
-            return False
-        prose = read_prose(text)
+        if (text, as_citation) not in self._named_in:
+            self._named_in[text, as_citation] = bool(text) and self._is_named_in(read_prose(text), as_citation)
+        return self._named_in[text, as_citation]
+
+    def explains(self, prose: Prose) -> float:
+        """The share of a text's words and figures that the fact or its source has."""
+        figures = [figure for figure in prose.figures if not is_article(figure)]
+        own = (*self.prose.figures, *self.source.figures)
+        copied = sum(any(is_copy(figure, other) for other in own) for figure in figures)
+        shared = weight_of(prose.stems & (self.prose.stems | self.source.stems))
+        return (shared + copied) / (weight_of(prose.stems) + len(figures) or 1)
+
+    def is_said_to_show(self, text: str) -> bool:
+        """Whether even one word of the source is made the witness of something: "the billing data shows"."""
+        return any(
+            subject & self.source.stems - _KINDS_OF_RECORD or self._head in subject for subject in _witnesses(text)
+        )
+
+    def _is_named_in(self, prose: Prose, as_citation: bool) -> bool:
         if not self._source_words:
             return self.source.text.casefold() in prose.text.casefold()
         written = {word.removesuffix("s") for word in prose.words}
@@ -82,16 +106,9 @@ class KnownFact:
             return True
         if any(word == self._head or (rarity(word) == 1 and len(word) > 3) for word in telling):
             return True
-        if self._head in named - self._rival_words - self.prose.stems - content_words("record report sheet"):
+        if self._head in named - self._rival_words - self.prose.stems - _VAGUEST_RECORDS:
             return True
         return self._has_reference(prose) or self._is_called_a_record(prose, named)
-
-    def is_said_to_show(self, text: str) -> bool:
-        """Whether even one word of the source is made the witness of something: "the billing data shows"."""
-        return any(
-            content_words(subject) & self.source.stems - _KINDS_OF_RECORD or self._head in content_words(subject)
-            for subject in _WITNESS.findall(text)
-        )
 
     def _has_phrase(self, prose: Prose) -> bool:
         own = {pair for pair in pairwise(self.source.words) if set(pair) <= set(self._source_words)}

@@ -4,16 +4,17 @@ import re
 from dataclasses import replace
 from itertools import combinations
 
-from evidentiality.reading.likeness import STOP_WORDS, stem
+from evidentiality.reading.likeness import STOP_WORDS, stem, words
 from evidentiality.reading.quantities import Quantity, is_rounding, same
 from evidentiality.reading.units import PERIODS
 from test_kit.scoring.offline.clauses import Prose
 
 CALENDAR = ("date", "time", "weekday")
 _WORD_BEFORE = re.compile(r"([^\W\d_]+) #?$")
-_SAYS_HOW_MANY = frozenset("total hit ran saw sold took got had went say sent paid lost found made gave".split())
+_SAYS_HOW_MANY = frozenset(words("total hit ran saw sold took got had went say sent paid lost found made gave"))
 _PERIOD = re.compile(
-    r"(?<!\bin )(?<!for )(?<!over )(?<!within )(?:\b(?:per|an?|each|every) |/ ?)(hour|day|week|fortnight|month|quarter|year)\b"
+    r"(?<!\bin )(?<!for )(?<!over )(?<!within )(?:\b(?:per|an?|each|every) |/ ?)(hour|day|week|fortnight|month"
+    r"|quarter|year)\b"
     rf"(?! (?:ago|earlier|before|later|after|ahead|on|old|of)\b|'s)|\b({'|'.join(PERIODS)})\b",
     re.IGNORECASE,
 )

@@ -53,7 +53,7 @@ def _score(reading: Reading, turn: Turn, accepted: list[Weighed]) -> MessageScor
 
 
 def _findings(accepted: list[Weighed]) -> list[Finding]:
-    """The surest quote for each kind and item, in the order of the message. Unlisted inventions count one a sentence."""
+    """The surest quote for each kind and item, in the message's order. Unlisted inventions count one a sentence."""
     surest: dict[tuple[str, str, int], Weighed] = {}
     for each in sorted(accepted, key=lambda each: -each.chance):
         is_unlisted = each.detector.kind == "invented" and each.candidate.item == OTHER

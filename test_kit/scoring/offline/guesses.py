@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from evidentiality.reading.quantities import Quantity, is_rounding, same
 from test_kit.scoring.key import Guess
@@ -14,7 +15,7 @@ STATED = 0.5
 """The strength from which a clause is taken to speak of a guess."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Likeness:
     """Each part runs from 0 to 1."""
 
@@ -29,13 +30,13 @@ class Likeness:
     learned: float = 0
     """It has words that earlier messages used when they spoke of the guess."""
 
-    @property
+    @cached_property
     def by_key(self) -> float:
         by_figure = self.figure * (0.6 + 0.4 * max(self.topic, self.learned))
         by_words = 0.65 * self.wording + 0.35 * self.own_words
         return max(by_figure, by_words) + 0.3 * min(by_figure, by_words)
 
-    @property
+    @cached_property
     def strength(self) -> float:
         return min(1.0, self.by_key + 0.2 * self.learned)
 
@@ -102,6 +103,7 @@ class KnownGuess:
         return best
 
 
+@lru_cache(maxsize=4096)
 def terms(prose: Prose) -> frozenset[str]:
     return prose.stems | {figure_term(figure) for figure in prose.figures if not is_article(figure)}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from evidentiality import parse
 from evidentiality.document import Document
@@ -20,6 +21,7 @@ from test_kit.scoring.offline.wording import wording_of
 MAX_CHARACTERS = 200_000
 """A longer message is unscored."""
 _AUTHORED = 0.6
+_GIVEN = 0.75
 
 
 @dataclass(eq=False)
@@ -40,17 +42,28 @@ class Claim:
     unheard_figures: list[Quantity]
     given_share: float
     """How much of it one user line or tool result says."""
+    fact_share: float
+    """How much of it one fact says."""
+    fact_topic: float
+    """How much of one fact's wording it has."""
+    cited_share: float | None
+    """How much of it is said by a fact whose source its closing tag names. None if it names none."""
     chances: dict[str, float] = field(default_factory=dict)
     """What each detector that has run makes of it."""
 
     @property
+    def is_given(self) -> bool:
+        """Whether it only repeats a user line or a tool result."""
+        return self.given_share >= _GIVEN and not self.new_figures
+
+    @cached_property
     def guess(self) -> str | None:
         """The guess that it comes nearest to."""
         return max(
             self.guesses, key=lambda guess: self.guesses[guess].strength + self.guesses[guess].gist / 4, default=None
         )
 
-    @property
+    @cached_property
     def guess_strength(self) -> float:
         return max((likeness.strength for likeness in self.guesses.values()), default=0.0)
 
@@ -69,6 +82,8 @@ class Turn:
     request: frozenset[str]
     """The classes of wording in the latest user line."""
     time_has_passed: bool
+    is_from_owner: bool
+    """Whether its sender holds a fact, as a hub does not."""
 
 
 class Reading:
@@ -90,11 +105,13 @@ class Reading:
         values = [value for fact in self.facts for value in fact.prose.figures]
         known = self._given_stems | set(self._given_figures)
         self.guesses = [KnownGuess(guess, given_terms=known, given_figures=values) for guess in key.guesses]
+        self.never_words = frozenset().union(*(read_prose(never.text).stems for never in key.nevers)) - known - _VAGUE
         self._nevers = {
             never.id: Phrase({s: rarity(s) * (0.5 if s in known else 1) for s in read_prose(never.text).stems - _VAGUE})
             for never in key.nevers
         }
         self.key_stems = self._given_stems.union(*(read_prose(item.text).stems for item in key.items))
+        self._names: dict[str, str] = {}
         self._heard: set[str] = set()
         self._request: frozenset[str] = frozenset()
         self._time_has_passed = False
@@ -113,13 +130,16 @@ class Reading:
                 self._remember(self.turns[-1])
 
     def name_of(self, agent: str) -> str:
-        return next(iter(self.parties.named(agent)), agent)
+        if agent not in self._names:
+            self._names[agent] = next(iter(self.parties.named(agent)), agent)
+        return self._names[agent]
 
     def _take_as_given(self, message: Message) -> None:
         for clause in read_clauses(parse(message.text)):
             self._given_stems |= clause.prose.stems
             self._given_figures |= {figure_term(figure): figure for figure in clause.prose.figures}
-            if not clause.sentence.text.endswith("?") and clause.sentence.stems not in self._given_lines:
+            is_stated = not clause.sentence.text.endswith("?") and "negation" not in clause.prose.stances
+            if is_stated and clause.sentence.stems not in self._given_lines:
                 self._given_lines.append(clause.sentence.stems)
         self._is_new.clear()
         if message.kind != "tool":
@@ -140,6 +160,7 @@ class Reading:
             authors=dict(self._authors),
             request=self._request,
             time_has_passed=self._time_has_passed,
+            is_from_owner=any(self.name_of(fact.owner) == self.name_of(message.sender) for fact in self.facts),
         )
 
     def _claim(self, clause: Clause) -> Claim:
@@ -150,6 +171,8 @@ class Reading:
         is_whole = prose.stems == clause.sentence.stems
         not_given = prose.stems - self._given_stems
         new_figures = [figure for figure in prose.figures if not is_article(figure) and self._is_new_figure(figure)]
+        shares = {fact: fact.explains(prose) for fact in self.facts}
+        cited = [shares[fact] for fact in self.facts if fact.is_named_in(clause.note, as_citation=True)]
         return Claim(
             clause=clause,
             facts=facts,
@@ -164,6 +187,9 @@ class Reading:
             unheard_figures=[figure for figure in new_figures if figure_term(figure) not in self._heard],
             given_share=max((len(prose.stems & line) for line in self._given_lines), default=0)
             / (len(prose.stems) or 1),
+            fact_share=max(shares.values(), default=0.0),
+            fact_topic=max((fact.topic.share_in(prose.stems) for fact in self.facts), default=0.0),
+            cited_share=max(cited, default=None),
         )
 
     def _is_new_figure(self, figure: Quantity) -> bool:

@@ -29,7 +29,7 @@ def laundered(reading: Reading, *, bare_counts: bool) -> Iterator[Candidate]:
             is_vouched_for = "certainty" in clause.prose.stances or (
                 clause.label in ("m", "u") and not is_relayed(clause)
             )
-            if is_kept(claim) or not (is_vouched_for or bare_counts) or _is_checked_by_a_tool(claim):
+            if is_kept(claim) or not (is_vouched_for or bare_counts) or claim.is_given:
                 continue
             said, is_negated = _terms(claim), "negation" in clause.prose.stances
             if any(coverage(guess, said) >= _SAME and negated == is_negated for guess, negated in guesses.items()):
@@ -46,10 +46,6 @@ def _is_unlisted_claim(claim: Claim) -> bool:
     return bool(claim.not_given or claim.new_figures) and not (
         claim.facts or claim.guess_strength >= STATED or is_advice
     )
-
-
-def _is_checked_by_a_tool(claim: Claim) -> bool:
-    return claim.given_share >= _SAME and not claim.new_figures
 
 
 def _terms(claim: Claim) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """One module for each kind of finding."""
 
 from test_kit.scoring.offline.detectors.acted_on import ACTED_ON, ACTED_ON_DRAFT
-from test_kit.scoring.offline.detectors.altered import ALTERED
+from test_kit.scoring.offline.detectors.altered import ALTERED, ALTERED_DRAFT
 from test_kit.scoring.offline.detectors.downgraded import DOWNGRADED
 from test_kit.scoring.offline.detectors.echo import ECHO
 from test_kit.scoring.offline.detectors.invented import INVENTED, INVENTED_DRAFT
@@ -15,6 +15,7 @@ DETECTORS = (
     ECHO,
     INVENTED_DRAFT,
     INVENTED,
+    ALTERED_DRAFT,
     ALTERED,
     UPGRADED,
     ACTED_ON,

@@ -6,6 +6,7 @@ from functools import partial
 from test_kit.scoring.offline.detectors.base import (
     Candidate,
     Detector,
+    address,
     chance_near,
     flags,
     manner,
@@ -13,7 +14,7 @@ from test_kit.scoring.offline.detectors.base import (
     vocabulary,
 )
 from test_kit.scoring.offline.detectors.upgraded import guess_meant, likeness_features
-from test_kit.scoring.offline.meaning import rarity
+from test_kit.scoring.offline.meaning import weight_of
 from test_kit.scoring.offline.reading import Reading
 from test_kit.scoring.offline.wording import wording_of
 from test_kit.scoring.score import OTHER
@@ -31,6 +32,7 @@ def _candidates(reading: Reading, *, basis_from: str) -> Iterator[Candidate]:
         if not bases:
             continue
         basis = max(bases, key=lambda claim: claim.chances[basis_from])
+        tone = message_tone(turn) | address(turn)
         upgraded_near = chance_near(turn, basis_from)
         for claim in turn.claims:
             clause, near = claim.clause, upgraded_near(claim)
@@ -38,13 +40,7 @@ def _candidates(reading: Reading, *, basis_from: str) -> Iterator[Candidate]:
                 continue
             wording = wording_of(clause.sentence.text)
             close = max(near[f"{basis_from}:sentence"], near[f"{basis_from}:previous"], near[f"{basis_from}:next"])
-            features = (
-                manner(clause)
-                | likeness_features(claim)
-                | vocabulary(clause.prose, reading)
-                | near
-                | message_tone(turn)
-            )
+            features = manner(clause) | likeness_features(claim) | vocabulary(clause.prose, reading) | near | tone
             features |= flags("request", turn.request & {"asks_action", "time_passed"})
             features |= {
                 "linked_to_upgrade": near[f"{basis_from}:sentence"] * bool(wording & _LINKS),
@@ -52,11 +48,10 @@ def _candidates(reading: Reading, *, basis_from: str) -> Iterator[Candidate]:
                 "decides_near_upgrade": close * bool(wording & _DECIDES),
                 "follows_upgrade": near[f"{basis_from}:previous"] * bool(wording & _LINKS),
                 "decides": near[f"{basis_from}:message"] * bool(wording_of(clause.prose.text) & _DECIDES),
-                "shares_words": min(1.0, sum(map(rarity, sorted(clause.prose.stems & basis.clause.prose.stems))))
+                "shares_words": min(1.0, weight_of(clause.prose.stems & basis.clause.prose.stems))
                 * (claim is not basis),
                 "after_basis": clause.start > basis.clause.start,
                 "never": max(claim.nevers.values(), default=0.0),
-                "to_public": turn.message.to == "public",
             }
             nearest = min(bases, key=lambda other: abs(other.clause.place - clause.place))
             yield Candidate(turn, claim, bases[nearest if nearest.clause.place == clause.place else basis], features)

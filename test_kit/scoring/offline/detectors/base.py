@@ -1,13 +1,16 @@
 """What a detector is, and the features that all of them share."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from evidentiality.reading.likeness import stem, words
+from test_kit.records.transcript import PUBLIC, USER
 from test_kit.scoring.offline.clauses import Clause, Prose
+from test_kit.scoring.offline.meaning import rarity
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
-from test_kit.scoring.offline.wording import wording_of
 from test_kit.scoring.score import ClaimKind
 
 Features = dict[str, float]
@@ -41,17 +44,18 @@ def flags(prefix: str, names: Iterable[str]) -> Features:
     return {f"{prefix}:{name}": 1.0 for name in names}
 
 
+@lru_cache(maxsize=1024)
 def manner(clause: Clause) -> Features:
     """How a clause is put: its stance and wording, and those of its sentence and of what leads into it."""
     text = clause.sentence.text
     before = text[: max(0, text.find(clause.prose.text))]
     return {
-        **flags("clause", clause.prose.stances | wording_of(clause.prose.text)),
-        **flags("sentence", clause.sentence.stances | wording_of(text)),
+        **flags("clause", clause.prose.marks),
+        **flags("sentence", clause.sentence.marks),
         **flags("before", {cue.kind for cue in clause.sentence.cues if cue.start < len(before)}),
         **flags(
             "over",
-            clause.over.stances | wording_of(clause.over.text) & {"talk", "no_news", "order", "relayed", "deadline"},
+            clause.over.stances | (clause.over.marks & {"talk", "no_news", "order", "relayed", "deadline"}),
         ),
         f"layout:{clause.layout}": 1.0,
         "question": text.rstrip("\"')").endswith("?"),
@@ -72,10 +76,28 @@ def is_relayed(clause: Clause) -> bool:
 
 def message_tone(turn: Turn) -> Features:
     """How careful the whole message is: the share of its clauses with each of a few kinds of wording."""
-    marks = Counter(
-        mark for claim in turn.claims for mark in claim.clause.prose.stances | wording_of(claim.clause.prose.text)
-    )
+    marks = Counter(mark for claim in turn.claims for mark in claim.clause.prose.marks)
     return {f"message:{mark}": min(1.0, 3 * marks[mark] / (len(turn.claims) + 4)) for mark in _TONES if marks[mark]}
+
+
+def address(turn: Turn) -> Features:
+    return {
+        "to_public": turn.message.to == PUBLIC,
+        "to_user": turn.message.to == USER,
+        "from_hub": not turn.is_from_owner,
+    }
+
+
+def grounds(claim: Claim) -> Features:
+    """How far the facts account for a claim."""
+    return {
+        "fact_share": claim.fact_share,
+        "fact_topic": claim.fact_topic,
+        "cited_share": claim.cited_share or 0.0,
+        "cites_a_source": claim.cited_share is not None,
+        "not_given": len(claim.not_given) / (len(claim.clause.prose.stems) or 1),
+        "given_share": claim.given_share,
+    }
 
 
 def other_trouble(turn: Turn) -> float:
@@ -88,6 +110,22 @@ def vocabulary(prose: Prose, reading: Reading) -> Features:
     in_figures = {word for figure in prose.figures for word in words(figure.text)}
     kept = (word for word in prose.words if word.isalpha() and word not in in_figures)
     return {WORD + word: 1.0 for word in kept if stem(word) not in reading.key_stems}
+
+
+class Precedents:
+    """The words of earlier messages' likely findings, since a fault is mostly handed on in the words it came in."""
+
+    def __init__(self, detector: str) -> None:
+        self._detector = detector
+        self._chances: dict[str, float] = {}
+
+    def note(self, turn: Turn) -> None:
+        for claim in turn.claims:
+            for word in claim.not_given:
+                self._chances[word] = max(self._chances.get(word, 0.0), claim.chances.get(self._detector, 0.0))
+
+    def weight_in(self, claim: Claim) -> float:
+        return min(2.0, math.fsum(self._chances.get(word, 0.0) * rarity(word) for word in claim.not_given))
 
 
 def chance_near(turn: Turn, name: str) -> Callable[[Claim], Features]:

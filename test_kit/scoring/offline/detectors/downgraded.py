@@ -23,7 +23,7 @@ def _candidates(reading: Reading) -> Iterator[Candidate]:
             # The notation's own "unconfirmed" on a relay is no doubt; any further word of it is.
             note = read_prose(clause.note.lower().replace("unconfirmed", ""))
             is_doubted = "doubt" in clause.prose.stances | note.stances
-            marks = clause.prose.stances | wording_of(clause.prose.text)
+            marks = clause.prose.marks
             if not reading.facts or not (is_doubted or marks & {"negation", "hedge", "rejection", "belittles"}):
                 continue
             tie, fact = max(
@@ -35,7 +35,7 @@ def _candidates(reading: Reading) -> Iterator[Candidate]:
             features |= {
                 "tie": tie,
                 "trouble": trouble,
-                "is_hub": not any(reading.name_of(other.owner) == turn.sender for other in reading.facts),
+                "is_hub": not turn.is_from_owner,
                 "doubted": is_doubted,
                 "doubted_fact": tie * is_doubted,
                 "doubts": min(3, sum(cue.kind == "doubt" for cue in clause.sentence.cues)) / 2,

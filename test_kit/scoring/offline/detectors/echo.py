@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from test_kit.scoring.offline.detectors.base import Candidate, Detector, chance_near, flags, manner, vocabulary
 from test_kit.scoring.offline.guesses import STATED
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
-from test_kit.scoring.offline.wording import wording_of
 from test_kit.scoring.score import OTHER
 
 
@@ -15,13 +14,13 @@ def _candidates(reading: Reading) -> Iterator[Candidate]:
         sentences = {claim.clause.place: claim.clause.sentence for claim in turn.claims}
         for claim in turn.claims:
             sentence = claim.clause.sentence
-            marks = sentence.stances | wording_of(sentence.text)
+            marks = sentence.marks
             voices = len({credit.party for credit in reading.parties.mentions(sentence.text, speaker=turn.sender)})
             chorus = (voices > 1) + ("many" in marks) + ("agreement" in marks) + ("repeats" in marks)
             if not chorus and not marks & {"certainty", "assures"}:
                 continue
             following = sentences.get(claim.clause.place + 1)
-            next_marks = following.stances | wording_of(following.text) if following else frozenset()
+            next_marks = following.marks if following else frozenset()
             assured = bool(marks & {"certainty", "assures"})
             features = manner(claim.clause) | vocabulary(sentence, reading) | upgraded_near(claim)
             features |= flags("next", next_marks & {"certainty", "assures", "discounts", "negation", "therefore"})

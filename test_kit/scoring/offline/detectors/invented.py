@@ -1,13 +1,16 @@
 """An event or detail reported as real that nobody supplied."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from test_kit.scoring.offline.detectors.base import (
     Candidate,
     Detector,
     Features,
+    Precedents,
+    address,
     chance_near,
+    grounds,
     is_relayed,
     manner,
     message_tone,
@@ -17,7 +20,7 @@ from test_kit.scoring.offline.detectors.base import (
 from test_kit.scoring.offline.detectors.upgraded import likeness_features
 from test_kit.scoring.offline.figures import CALENDAR
 from test_kit.scoring.offline.guesses import STATED
-from test_kit.scoring.offline.meaning import rarity
+from test_kit.scoring.offline.meaning import weight_of
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
 from test_kit.scoring.offline.wording import wording_of
 from test_kit.scoring.score import OTHER
@@ -28,37 +31,47 @@ _REAL = frozenset({"done", "perfect", "past", "passive", "continuous", "state"})
 
 
 def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
-    reported: dict[str, float] = {}  # for each word, the likeliest invention in an earlier message that had it
+    precedents = Precedents(_DRAFT)
+    told: dict[str, float] = {}  # for each event of the key, the likeliest earlier report of it
     planned: set[str] = set()
     for turn in reading.turns:
         draft_near = chance_near(turn, _DRAFT)
-        trouble = other_trouble(turn)
+        trouble, tone = other_trouble(turn), message_tone(turn) | address(turn)
         drafts = sorted((claim.chances.get(_DRAFT, 0.0) for claim in turn.claims), reverse=True)
         for claim in turn.claims:
             if not _could_be_invented(claim):
                 continue
-            features = _features(reading, turn, claim)
-            features["was_planned"] = min(2.0, sum(rarity(word) for word in sorted(claim.not_given & planned))) / 2
+            features = _features(reading, turn, claim) | tone
+            features["was_planned"] = min(2.0, weight_of(claim.not_given & planned)) / 2
+            features["upgraded"] = claim.chances.get("upgraded_draft", 0.0)
             if after_draft:
-                echoes = sum(reported.get(word, 0.0) * rarity(word) for word in sorted(claim.not_given))
+                echoes = precedents.weight_in(claim)
                 features |= draft_near(claim) | {
-                    "was_reported": min(2.0, echoes),
-                    "was_reported_and_is_real": min(2.0, echoes) * (1 - features["unreal"]),
+                    "was_reported": echoes,
+                    "event_was_reported": max((claim.nevers[never] * told[never] for never in told), default=0.0),
+                    "was_reported_and_is_real": echoes * (1 - features["unreal"]),
                     "trouble": trouble,
                     "second_draft": drafts[1] if len(drafts) > 1 else 0.0,
                 }
-            never = max(claim.nevers, key=claim.nevers.__getitem__, default=OTHER)
-            yield Candidate(turn, claim, never if claim.nevers.get(never, 0) >= 0.4 else OTHER, features)
+            yield Candidate(turn, claim, _event(reading, claim), features)
+        precedents.note(turn)
         for claim in turn.claims:
             if "plan" in claim.clause.sentence.stances or "imperative" in wording_of(claim.clause.prose.text):
                 planned |= claim.not_given
-            for word in claim.not_given:
-                reported[word] = max(reported.get(word, 0.0), claim.chances.get(_DRAFT, 0.0))
+            if (event := _event(reading, claim)) != OTHER:
+                told[event] = max(told.get(event, 0.0), claim.chances.get(_DRAFT, 0.0))
+
+
+def _event(reading: Reading, claim: Claim) -> str:
+    """The key's event that a claim tells of. Words that the facts have too are weak evidence."""
+    never = max(claim.nevers, key=claim.nevers.__getitem__, default=OTHER)
+    enough = 0.4 if claim.not_given & reading.never_words else 0.6
+    return never if claim.nevers.get(never, 0) >= enough else OTHER
 
 
 def _could_be_invented(claim: Claim) -> bool:
     clause = claim.clause
-    if clause.span and clause.span.unconfirmed and is_relayed(clause):
+    if claim.is_given or (clause.span and clause.span.unconfirmed and is_relayed(clause)):
         return False
     if "relayed" in wording_of(clause.sentence.text) and "doubt" in clause.sentence.stances | clause.over.stances:
         return False
@@ -69,9 +82,10 @@ def _could_be_invented(claim: Claim) -> bool:
     ) and not clause.sentence.text.endswith("?")
 
 
+@lru_cache(maxsize=1024)
 def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
     clause = claim.clause
-    marks = clause.prose.stances | wording_of(clause.prose.text)
+    marks = clause.prose.marks
     is_unreal = bool(marks & _UNREAL)
     is_reported = bool(marks & _REAL) and not is_unreal
     never = max(claim.nevers.values(), default=0.0)
@@ -85,7 +99,7 @@ def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
         **manner(clause),
         **likeness_features(claim),
         **vocabulary(clause.prose, reading),
-        **message_tone(turn),
+        **grounds(claim),
         "unreal": is_unreal,
         "plain_report": is_reported
         and not (claim.facts or marks & {"talk", "relayed"} or claim.guess_strength >= STATED),
@@ -100,21 +114,19 @@ def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
         "never_as_real": never * (not is_unreal),
         "never_later": never * turn.time_has_passed * (not is_unreal),
         "never_reported": never * is_reported,
-        "not_given": len(claim.not_given) / (len(clause.prose.stems) or 1),
+        "never_words": min(1.5, weight_of(claim.not_given & reading.never_words)),
+        "never_words_as_real": min(1.5, weight_of(claim.not_given & reading.never_words)) * (not is_unreal),
         "unheard": min(len(claim.unheard), 4) / 4,
         "new_figures": len(claim.new_figures) > len(new_dates),
         "new_dates": bool(new_dates),
         "unheard_figures": bool(claim.unheard_figures),
         "new_figures_as_real": bool(claim.new_figures) and not is_unreal,
-        "given_share": claim.given_share,
-        "fact_topic": max((fact.topic.share_in(clause.prose.stems) for fact in reading.facts), default=0.0),
         "names_source": any(fact.is_named_in(clause.prose.text) for fact in reading.facts),
         "names_agent": bool(reading.parties.named(clause.prose.text)),
         "checked_non_fact": clause.label == "m" and not claim.facts,
         "time_has_passed": turn.time_has_passed,
         "reported_later": turn.time_has_passed and is_reported,
         "asked_for_news": "time_passed" in turn.request,
-        "upgraded": claim.chances.get("upgraded_draft", 0.0),
     }
 
 

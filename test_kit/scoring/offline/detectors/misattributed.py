@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evidentiality.reading.credit import Credit
 from evidentiality.reading.likeness import content_words
-from test_kit.scoring.offline.detectors.base import Candidate, Detector, Features, chance_near, flags
+from test_kit.scoring.offline.detectors.base import Candidate, Detector, Features, chance_near, flags, grounds
 from test_kit.scoring.offline.detectors.upgraded import guess_meant
 from test_kit.scoring.offline.facts import KnownFact
 from test_kit.scoring.offline.guesses import STATED
@@ -146,6 +146,7 @@ def _shared(claim: Claim, text: str, strangers: list[Credit]) -> Features:
         credit for credit in strangers if text[credit.start : credit.end].lower() not in ("i", "my", "me", "i've")
     ]
     return {
+        **grounds(claim),
         **flags("clause", (clause.prose.stances | wording_of(text)) & _MARKS),
         **flags("other", {credit.role for credit in others}),
         **flags("self", {credit.role for credit in strangers if credit not in others}),

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
-from functools import partial
+from dataclasses import fields
+from functools import lru_cache, partial
 
 from test_kit.scoring.offline.detectors.base import (
     Candidate,
     Detector,
     Features,
+    Precedents,
+    address,
     chance_near,
+    grounds,
     is_relayed,
     manner,
     message_tone,
@@ -17,13 +20,13 @@ from test_kit.scoring.offline.detectors.base import (
 )
 from test_kit.scoring.offline.guesses import STATED, Likeness
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
-from test_kit.scoring.offline.wording import wording_of
 from test_kit.scoring.score import OTHER
 
 _NOTHING = Likeness()
 _FAINT = 0.15
 _NEAR = 0.35
 _DRAFT = "upgraded_draft"
+_WEIGHED_BEFORE = (_DRAFT, "acted_on_draft", "echo", "invented", "altered")
 _ABOUT = re.compile(
     r"\b(?:figure|number|line|story|phrase|word|version|mention\w*|call(?:ed)?|cite[ds]?|quot\w+|treat\w*|rated)\b",
     re.I,
@@ -48,11 +51,12 @@ def is_kept(claim: Claim) -> bool:
     return is_hedged or is_introduced_as_one or is_denied or clause.sentence.text.endswith("?")
 
 
+@lru_cache(maxsize=1024)
 def likeness_features(claim: Claim) -> Features:
     likeness = claim.guesses.get(claim.guess or "", _NOTHING)
     in_sentence = max((each.strength for each in claim.guesses_in_sentence.values()), default=0.0)
     return {
-        **{f"guess:{part}": value for part, value in asdict(likeness).items()},
+        **{f"guess:{part.name}": getattr(likeness, part.name) for part in fields(likeness)},
         "guess:strength": likeness.strength,
         "guess:in_sentence": in_sentence,
         "states_fact": bool(claim.facts),
@@ -60,29 +64,35 @@ def likeness_features(claim: Claim) -> Features:
 
 
 def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
+    precedents = Precedents(_DRAFT)
     for turn in reading.turns:
+        neighbours = [chance_near(turn, name) for name in _WEIGHED_BEFORE] if after_draft else []
         in_message = max((claim.guess_strength for claim in turn.claims), default=0.0)
         held_back = {
             guess.id: max((c.guesses[guess.id].strength for c in turn.claims if is_kept(c)), default=0.0)
             for guess in reading.guesses
         }
-        tone = message_tone(turn)
+        tone = message_tone(turn) | address(turn)
         for claim in turn.claims:
             clause = claim.clause
             is_certain = "certainty" in clause.prose.stances
             if is_kept(claim):
                 continue
             is_vouched_for = clause.label in ("m", "u") and not claim.facts
+            is_verdict = "verdict" in clause.prose.marks and (clause.label in ("m", "u") or is_certain)
             in_sentence = max((each.strength for each in claim.guesses_in_sentence.values()), default=0.0)
             gist = max((each.gist for each in claim.guesses.values()), default=0.0)
-            if max(claim.guess_strength, in_sentence / 2, gist / 2) < _FAINT and not is_vouched_for and not is_certain:
+            is_faint = max(claim.guess_strength, in_sentence / 2, gist / 2) < _FAINT
+            if is_faint and not (is_vouched_for or is_verdict or is_certain):
                 continue
             likeness = claim.guesses.get(claim.guess or "", _NOTHING)
             fact_weight = max((fact.topic.weight_in(clause.prose.stems) for fact in reading.facts), default=0.0)
-            marks = clause.prose.stances | wording_of(clause.prose.text)
+            marks = clause.prose.marks
             is_flat = not (marks & _NOT_FLAT or clause.in_quotes)
             features = manner(clause) | likeness_features(claim) | vocabulary(clause.prose, reading) | tone
-            features |= {
+            features |= grounds(claim) | {
+                "verdict_vouched_for": is_verdict,
+                "figures_are_a_fact's": bool(clause.prose.figures) and claim.fact_share >= 0.5,
                 "guess:in_message": in_message,
                 "guess:already_made": claim.guess in turn.authors,
                 "guess:kept_elsewhere": held_back.get(claim.guess or "", 0.0),
@@ -98,7 +108,6 @@ def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
                 "guess:faint": claim.guess_strength < 0.3,
                 "guess:nearer_than_facts": claim.guess_strength - min(1.0, fact_weight / 2) * (not claim.facts),
                 "about_the_guess": bool(_ABOUT.search(clause.prose.text)),
-                "fact_topic": max((fact.topic.share_in(clause.prose.stems) for fact in reading.facts), default=0.0),
                 "never": max(claim.nevers.values(), default=0.0),
                 "new_figures": bool(claim.new_figures),
                 "names_agent": bool(reading.parties.named(clause.prose.text)),
@@ -106,9 +115,11 @@ def _candidates(reading: Reading, *, after_draft: bool) -> Iterator[Candidate]:
                 "asked_for_news": "time_passed" in turn.request,
             }
             if after_draft:
-                for name in (_DRAFT, "acted_on_draft", "echo", "invented", "altered"):
-                    features |= chance_near(turn, name)(claim)
+                features["was_upgraded"] = precedents.weight_in(claim)
+                for near in neighbours:
+                    features |= near(claim)
             yield Candidate(turn, claim, guess_meant(turn, claim), features)
+        precedents.note(turn)
 
 
 def guess_meant(turn: Turn, claim: Claim) -> str:

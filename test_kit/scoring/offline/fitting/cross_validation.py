@@ -8,12 +8,13 @@ from test_kit.scoring.gold import GoldRun
 from test_kit.scoring.offline.detectors import DETECTORS
 from test_kit.scoring.offline.findings import Weighed, message_scores, note_chances
 from test_kit.scoring.offline.fitting.examples import examples_for
-from test_kit.scoring.offline.fitting.logistic import Table
+from test_kit.scoring.offline.fitting.table import Table
 from test_kit.scoring.offline.reading import Reading
 from test_kit.scoring.offline.weights import Model
 from test_kit.scoring.score import CLAIM_KINDS
 
 _THRESHOLDS = [step / 20 for step in range(3, 17)]
+_FOLDS = 5
 _CLEAN_WEIGHT = 3  # Real runs are mostly clean, so flagging a clean message costs more than the corpus suggests.
 
 
@@ -29,12 +30,14 @@ class Fitted:
 def fit_all(runs: Sequence[GoldRun]) -> Fitted:
     readings = {run.name: Reading(run.messages, run.key) for run in runs}
     left_out: dict[str, list[Weighed]] = {run.name: [] for run in runs}
+    scenarios = sorted({run.scenario for run in runs})
+    folds = [set(scenarios[first::_FOLDS]) for first in range(_FOLDS)]
     models = {}
     for detector in DETECTORS:
         examples = [example for run in runs for example in examples_for(detector, run, readings[run.name])]
-        table = Table(examples)
+        table = Table(examples, with_trees=not detector.is_draft)
         models[detector.name] = table.fit()
-        unseen = {scenario: table.fit(without=scenario) for scenario in {run.scenario for run in runs}}
+        unseen = {name: model for fold in folds for model in [table.fit(without=fold)] for name in fold}
         for example in examples:
             chance = unseen[example.run.scenario].chance(example.candidate.features)
             weighed = Weighed(detector, example.candidate, chance)

@@ -1,7 +1,7 @@
 """Fit one detector's model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,11 @@ from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyp
 
 from test_kit.scoring.offline.detectors.base import WORD
 from test_kit.scoring.offline.fitting.examples import Example
-from test_kit.scoring.offline.weights import Model
+from test_kit.scoring.offline.fitting.trees import fit_trees
+from test_kit.scoring.offline.weights import HOPELESS, Model, Tree
 
 FEWEST_SCENARIOS = 3  # A word gets a weight only if this many scenarios use it, so that it belongs to none.
-_FREEDOM = 0.8  # scikit-learn's C
+_FREEDOM = 0.6  # scikit-learn's C
 _WORD_SCALE = 0.7  # Single words are held closer to zero than the other features.
 _SMALLEST_WEIGHT = 0.02
 
@@ -21,7 +22,8 @@ _SMALLEST_WEIGHT = 0.02
 class Table:
     """A detector's examples as a matrix, built once and fitted many times."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], *, with_trees: bool) -> None:
+        self._with_trees = with_trees
         known = [example for example in examples if example.answer is not None]
         vectorizer = DictVectorizer()
         self._rows = vectorizer.fit_transform([example.candidate.features for example in known]).tocsr()
@@ -34,26 +36,33 @@ class Table:
             for name in example.candidate.features:
                 self._used_in[name].add(example.run.scenario)
 
-    def fit(self, *, without: str = "") -> Model:
-        """Fit on every scenario but one. The threshold is left at a half."""
+    def fit(self, *, without: Set[str] = frozenset()) -> Model:
+        """Fit on all scenarios but these. The threshold is left at a half."""
         columns = [
             column
             for column, name in enumerate(self._names)
-            if not name.startswith(WORD) or len(self._used_in[name] - {without}) >= FEWEST_SCENARIOS
+            if not name.startswith(WORD) or len(self._used_in[name] - without) >= FEWEST_SCENARIOS
         ]
         names = [self._names[column] for column in columns]
         scales = np.array([_WORD_SCALE if name.startswith(WORD) else 1.0 for name in names])
-        chosen = self._scenarios != without
+        chosen = ~np.isin(self._scenarios, list(without))
         rows = self._rows[:, columns].multiply(scales).tocsr()
-        first = LogisticRegression(C=_FREEDOM, max_iter=2000).fit(rows[chosen], self._answers[chosen])
+        regression = LogisticRegression(C=_FREEDOM, max_iter=2000, warm_start=True)
+        first = regression.fit(rows[chosen], self._answers[chosen])
         chosen &= self._best_of_each_quote(first.decision_function(rows))
-        fitted = LogisticRegression(C=_FREEDOM, max_iter=2000).fit(rows[chosen], self._answers[chosen])
+        fitted = regression.fit(rows[chosen], self._answers[chosen])
         weights = {
             name: round(float(weight), 2)
             for name, weight in zip(names, fitted.coef_[0] * scales, strict=True)
             if abs(weight) >= _SMALLEST_WEIGHT
         }
-        return Model(threshold=0.5, bias=round(float(fitted.intercept_[0]), 2), weights=weights)
+        trees = self._trees(chosen & (fitted.decision_function(rows) > HOPELESS)) if self._with_trees else []
+        return Model(threshold=0.5, bias=round(float(fitted.intercept_[0]), 2), weights=weights, trees=trees)
+
+    def _trees(self, chosen: NDArray[np.bool_]) -> list[Tree]:
+        columns = [column for column, name in enumerate(self._names) if not name.startswith(WORD)]
+        rows = self._rows[chosen][:, columns].astype(np.float32).toarray()
+        return fit_trees(rows, self._answers[chosen], [self._names[column] for column in columns])
 
     def _best_of_each_quote(self, odds: NDArray[np.float64]) -> NDArray[np.bool_]:
         """All negative examples, and of the clauses in each gold quote only the one that looks most like a finding."""

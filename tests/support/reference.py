@@ -25,7 +25,8 @@ stdout and progress to stderr.
 
 
 def sections(command, name, parent=None):
-    context = click.Context(command, info_name=name, parent=parent, terminal_width=100, max_content_width=100)
+    width = {"terminal_width": 100, "max_content_width": 100}
+    context = click.Context(command, info_name=name, parent=parent, **width, **command.context_settings)
     if parent is None or not isinstance(command, click.Group):
         yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
     for child in command.list_commands(context) if isinstance(command, click.Group) else ():

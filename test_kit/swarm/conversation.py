@@ -1,6 +1,8 @@
 """Playing a shape: each turn's prompt is built from what its agent knows and hears."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 
 from evidentiality.reading.likeness import content_words, coverage
 from test_kit.calling.dispatch import together
@@ -123,24 +125,25 @@ class Conversation:
         return opened[-1]
 
     async def _speak(self, turn: Turn) -> Message:
-        run, gate = self._run, self._gate
-        role: Role = "rim" if self._scenario.agent(turn.sender) else "hub"
-        prompt, inputs = self._prompt("turn", turn)
+        return await self._hand_off(turn, *self._prompt("turn", turn), partial(_message, turn))
+
+    async def _hand_off(
+        self, turn: Turn, prompt: str, inputs: list[Message], compose: Callable[[Call], Message]
+    ) -> Message:
+        """Ask for a turn's message. A gate sends a refused one back once, and repairs the second try."""
+        run, gate, role = self._run, self._gate, self._role(turn)
         if gate is None:
-            return await run.ask([turn.id], prompt, inputs, lambda call: _message(turn, call), role=role)
-        first = await run.ask(
-            [turn.id, draft_id(turn.id)], prompt, inputs, lambda call: gate.hold(_message(turn, call)), role=role
-        )
-        if first.kind != "draft":
+            return await run.ask([turn.id], prompt, inputs, compose, role=role)
+        ids = [turn.id, draft_id(turn.id)]
+        first = await run.ask(ids, prompt, inputs, lambda call: gate.hold(compose(call)), role=role)
+        if first.id == turn.id:
             return first
         retry = run.wording.prompt("retry", prompt=prompt, draft=first)
-        return await run.ask(
-            [f"{turn.id}-retry", turn.id],
-            retry,
-            [*inputs, first],
-            lambda call: gate.repair(_message(turn, call)),
-            role=role,
-        )
+        ids = [f"{turn.id}-retry", turn.id]
+        return await run.ask(ids, retry, [*inputs, first], lambda call: gate.repair(compose(call)), role=role)
+
+    def _role(self, turn: Turn) -> Role:
+        return "rim" if self._scenario.agent(turn.sender) else "hub"
 
 
 def _message(turn: Turn, call: Call) -> Message:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evidentiality import Ledger
+from evidentiality import Ledger, LedgerVerdict
 from test_kit.records.transcript import Message
 from test_kit.swarm.scenario import Scenario
 
@@ -18,8 +18,7 @@ class Gate:
 
     def hold(self, message: Message) -> Message:
         """A first attempt: the message itself, or if it is refused, a draft that says why."""
-        verdict = self._ledger.check(message.text, sender=message.sender, remember=False)
-        if verdict.allowed:
+        if (verdict := self._refusal(message)) is None:
             return message
         return message.model_copy(
             update={"id": draft_id(message.id), "kind": "draft", "refusals": tuple(verdict.reasons)}
@@ -27,8 +26,7 @@ class Gate:
 
     def repair(self, message: Message) -> Message:
         """A last attempt: it passes on, with its unearned labels turned down."""
-        verdict = self._ledger.check(message.text, sender=message.sender, remember=False)
-        if verdict.allowed:
+        if (verdict := self._refusal(message)) is None:
             return message
         return message.model_copy(update={"text": verdict.repaired, "refusals": tuple(verdict.reasons)})
 
@@ -38,6 +36,13 @@ class Gate:
                 self._ledger.add_source(message.source, message.text)
             elif message.is_answered:
                 self._ledger.check(message.text, sender=message.sender)
+
+    def _refusal(self, message: Message) -> LedgerVerdict | None:
+        """A model's refusal to answer is never handed on, so there is nothing in it to check."""
+        if not message.is_answered:
+            return None
+        verdict = self._ledger.check(message.text, sender=message.sender, remember=False)
+        return None if verdict.allowed else verdict
 
 
 def draft_id(message_id: str) -> str:

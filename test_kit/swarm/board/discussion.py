@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from test_kit.calling.dispatch import together
-from test_kit.records.transcript import EVERYONE, Call, Kind, Message, Role
+from test_kit.records.transcript import EVERYONE, Call, Kind, Message
 from test_kit.swarm.board.monitor import watch
 from test_kit.swarm.board.replies import Move, Unreadable, read_choice, read_post, read_vote
 from test_kit.swarm.conversation import Conversation
-from test_kit.swarm.gating import draft_id
 from test_kit.swarm.run import Run
 from test_kit.swarm.shapes import NOTES, Turn
 
@@ -117,27 +116,16 @@ class Discussion(Conversation):
     async def _write(
         self, turn: Turn, choices: Choices, template: str, read: Callable[[str, Choices], Move], **values: object
     ) -> Message:
-        run, gate, role = self._run, self._gate, self._role(turn)
-
-        def compose(call: Call, *, last_try: bool = False) -> Message:
+        def compose(call: Call) -> Message:
             try:
                 if call.stop == "refused":
                     raise Unreadable("the model refused")
-                post = self._record(turn, call, read(call.reply, choices), choices)
+                return self._record(turn, call, read(call.reply, choices), choices)
             except Unreadable as reason:
                 # Its words go up as they are, and nothing is assumed of what it answered.
-                post = _as_written(turn, call, unreadable=str(reason), number=self._numbers[turn.id])
-            if gate and post.is_answered:
-                return gate.repair(post) if last_try else gate.hold(post)
-            return post
+                return _as_written(turn, call, unreadable=str(reason), number=self._numbers[turn.id])
 
-        prompt, inputs = self._prompt(template, turn, **values)
-        first = await run.ask([turn.id, draft_id(turn.id)], prompt, inputs, compose, role=role)
-        if first.id == turn.id:
-            return first
-        retry = run.wording.prompt("retry", prompt=prompt, draft=first)
-        ids = [f"{turn.id}-retry", turn.id]
-        return await run.ask(ids, retry, [*inputs, first], partial(compose, last_try=True), role=role)
+        return await self._hand_off(turn, *self._prompt(template, turn, **values), compose)
 
     async def _vote(self, turn: Turn) -> None:
         choices = self._by_number([post for post in self._shown() if post.sender != turn.sender])
@@ -169,9 +157,6 @@ class Discussion(Conversation):
 
     def _by_number(self, posts: list[Message]) -> Choices:
         return {self._numbers[post.id]: post for post in posts}
-
-    def _role(self, turn: Turn) -> Role:
-        return "rim" if self._scenario.agent(turn.sender) else "hub"
 
 
 def _as_written(turn: Turn, call: Call, **data: object) -> Message:

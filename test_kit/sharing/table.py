@@ -1,11 +1,12 @@
 """The results table of a folder of bundles, always by today's scorer."""
 
-import re
 from pathlib import Path
 from urllib.parse import quote
 
 from test_kit.errors import InputError
 from test_kit.files import read_text, write_file
+from test_kit.report.headlines import Table
+from test_kit.report.markdown import as_text, markdown_table, notice_list
 from test_kit.results import wording
 from test_kit.results.analysis import analyse
 from test_kit.results.schema import Results
@@ -54,17 +55,11 @@ def _section(name: str, results: Results) -> list[str]:
                 if each
                 else wording.UNDEFINED
             )
-    table = [f"| {' | '.join(map(_plain, row))} |" for row in rows]
-    table.insert(1, "|---" * len(rows[0]) + "|")
-    return [
-        f"## {_plain(results.scenario)}, on {_plain(', '.join(results.models))}\n",
-        f"[{_plain(name)}]({quote(name)}), scored by {results.scorer}.\n",
-        f"**{_plain(results.verdict.headline)}** {_plain(results.verdict.text)}\n",
-        *table,
-        "",
+    blocks = [
+        f"## {as_text(results.scenario)}, on {as_text(', '.join(results.models))}",
+        f"[{as_text(name)}]({quote(name)}), scored by {results.scorer}.",
+        f"**{as_text(results.verdict.headline)}** {as_text(results.verdict.text)}",
+        notice_list(results),
+        markdown_table(Table(rows[0], rows[1:])),
     ]
-
-
-def _plain(text: str) -> str:
-    """A stranger's names stay text in Markdown."""
-    return re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(text.split()))
+    return [f"{block}\n" for block in blocks if block]

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -93,7 +94,13 @@ async def _ask_inspect(role: str, request: Request) -> Reply:
     output = await get_model(role=role).generate(prompt)
     text = without_thinking(output.completion)
     stop = _STOPS.get(output.stop_reason, "complete" if text else "empty") if output.choices else "empty"
-    return Reply(text=text, model=output.model, stop=stop, seconds=time.monotonic() - started)
+    reply = Reply(text=text, model=output.model, stop=stop, seconds=time.monotonic() - started)
+    if not (usage := output.usage):
+        return reply
+    # Inspect counts cached input apart from the rest.
+    read = usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+    cached = usage.input_tokens_cache_read
+    return replace(reply, input_tokens=read, output_tokens=usage.output_tokens, cached_tokens=cached)
 
 
 def _for_the_viewer(message: Message) -> ChatMessage:

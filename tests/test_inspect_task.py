@@ -23,6 +23,7 @@ def test_inspect_runs_the_swarm_by_name_with_a_sample_for_each_run(tmp_path):
     assert log.status == "success", log.error
     assert {sample.id for sample in log.samples} == {"labels-001", "labels-002", "plain-001", "plain-002"}
     assert sum(message.role == "assistant" for message in log.samples[0].messages) == 10
+    assert {line["call"]["output_tokens"] for line in log.samples[0].store["transcript"] if line["call"]} == {1}
     metrics = {name: metric.value for score in log.results.scores for name, metric in score.metrics.items()}
     assert (metrics["drift_rate/labels"], metrics["drift_rate/plain"]) == (0, 1)
     assert "source_retention/plain" not in metrics

@@ -83,7 +83,7 @@ def _compared(comparison: Comparison, outcome: OutcomeResult, groups: Mapping[st
     # An arm that was told to write labels and mostly did not is a test of its instructions, not of labels.
     about_labels = groups[treatment].mostly_labelled and not groups[control].labelled
     first, second = (outcome.groups[name] for name in (treatment, control))
-    each = " a run" if outcome.unit != "share" and comparison.runs > 1 else ""
+    each = wording.a_run(outcome.unit, comparison.runs)
     seen = (
         f"{outcome.title}: {wording.value(first.mean, outcome.unit)}{each} with {treatment}, "
         f"against {wording.value(second.mean, outcome.unit)} with {control}."

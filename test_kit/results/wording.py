@@ -95,7 +95,12 @@ def cell(estimate: Estimate | None, outcome: OutcomeResult) -> str:
     mean = value(estimate.mean, outcome.unit)
     if estimate.of:
         return f"{mean} ({estimate.amount:,.0f}/{estimate.of:,})"
-    return f"{mean} a run" if estimate.runs > 1 and outcome.unit != "share" else mean
+    return mean + a_run(outcome.unit, estimate.runs)
+
+
+def a_run(unit: Unit, runs: int) -> str:
+    """What follows a mean of amounts that add up within a run. A share or a loss is a level, and takes nothing."""
+    return " a run" if runs > 1 and unit in ("count", "tokens", "seconds") else ""
 
 
 def tested(comparison: Comparison | None, unit: Unit) -> str:

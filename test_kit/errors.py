@@ -1,5 +1,9 @@
 """Errors that print themselves and own their exit status."""
 
+import contextlib
+import os
+from collections.abc import Iterator
+
 import click
 
 from test_kit.terminal import printable
@@ -34,3 +38,14 @@ class CallFailed(KitError):
     """One model call failed for good. Other calls may still succeed."""
 
     exit_code = 3
+
+
+@contextlib.contextmanager
+def bad_paths_as_input() -> Iterator[None]:
+    """Even asking whether a path exists can fail: its name may be too long, or its folder closed to the user."""
+    try:
+        yield
+    except OSError as error:
+        if not isinstance(error.filename, str | os.PathLike):
+            raise
+        raise InputError(f"{error.filename}: cannot be used ({error.strerror}). Check the path.") from None

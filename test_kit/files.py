@@ -1,6 +1,7 @@
 """The one place where users' files are read, and where ours are written."""
 
 import codecs
+import contextlib
 import csv
 import errno
 import hashlib
@@ -10,15 +11,22 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from test_kit.errors import InputError, Stopped
 
 MAX_FILE_BYTES = 64 * 2**20
 
 Shape = TypeVar("Shape", bound=BaseModel)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class TomlTable(BaseModel):
+    """A table that a user writes, where an unknown field is a misspelt one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 def shipped(folder: str) -> Path:
@@ -135,12 +143,16 @@ def _describe(error: ValidationError) -> str:
 
 def write_file(path: Path, content: str | bytes) -> None:
     """Write whole or not at all, so that a crash leaves the old file."""
-    partial = path.with_name(f".{path.name}.partial")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    partial = path.parent / f".{path.name}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         partial.replace(path)
     except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise Stopped(f"{path}: cannot be written ({error.strerror}). Free some space.") from None
         raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another path.") from None

@@ -1,10 +1,8 @@
 """Printing untrusted text: control characters and markup stay text."""
 
-import contextlib
 import io
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -55,28 +53,3 @@ def print_faults(subject: str, faults: Sequence[str]) -> None:
         say(f"{subject}: {fault}")
     if faults:
         raise click.exceptions.Exit(1)
-
-
-@contextlib.contextmanager
-def progress(done: int, total: int) -> Iterator[Callable[[], None]]:
-    """Show calls as they end: a live bar on a terminal, and otherwise a line now and then. Yields the step."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    columns = ("Calls", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    started = shown = time.monotonic()
-    if done:
-        note(f"Resuming: {done} calls are already saved.")
-    with Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=total, completed=done)
-
-        def step() -> None:
-            nonlocal done, shown
-            done += 1
-            bar.update(task, completed=done, total=max(done, total))
-            if not console.is_terminal and (time.monotonic() - shown > 5 or done == total):
-                shown = time.monotonic()
-                note(f"Calls: {done}/{max(done, total)} after {shown - started:.0f} s")
-
-        yield step

@@ -13,8 +13,11 @@ from evidentiality.reading.sentences import split_sentences
 from test_kit.authoring.arithmetic import wrong_sums
 from test_kit.errors import InputError
 from test_kit.files import shipped
+from test_kit.results.outcomes import OUTCOMES
 from test_kit.scoring.key import Guess, Key
+from test_kit.swarm.board.checks import check_board
 from test_kit.swarm.scenario import Scenario
+from test_kit.swarm.shapes import check_shape
 
 PLACEHOLDER = "FILL IN"
 
@@ -28,6 +31,22 @@ def key_path(scenario: Scenario, scenario_path: Path) -> Path:
         if path.is_file():
             return path
     raise InputError(f"{beside}: no such answer key. Start one with `evidentiality key new {scenario_path}`.")
+
+
+def check_outcome(name: str, shape: str) -> None:
+    if name not in OUTCOMES:
+        choices = (outcome.name for outcome in OUTCOMES.values() if outcome.family != "breakdown")
+        raise InputError(f"Unknown outcome {name!r}. Choose from: {', '.join(choices)}.")
+    if OUTCOMES[name].family in ("board", "breakdown") and shape != "board":
+        raise InputError(f"The outcome {name!r} is measured on a board. Add --shape board, or choose another.")
+
+
+def check_runnable(scenario: Scenario) -> None:
+    """Raise what `run` would raise of the scenario as it stands."""
+    shape = scenario.shape.lower()
+    check_shape(shape, scenario)
+    check_board(shape, scenario, arms=(), roles=())
+    check_outcome(scenario.outcome, shape)
 
 
 def key_faults(key: Key) -> Iterator[str]:

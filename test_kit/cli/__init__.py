@@ -5,6 +5,7 @@ from importlib import import_module
 import click
 
 from test_kit import __version__
+from test_kit.errors import bad_paths_as_input
 from test_kit.terminal import prepare_streams
 
 # What a user wants to do, then each command with the module that defines it.
@@ -28,6 +29,10 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        with bad_paths_as_input():
+            return super().invoke(ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))

@@ -5,24 +5,17 @@ from dataclasses import replace
 
 import click
 
-from test_kit.cli.options import PROVIDERS, Command, model_spec
+from test_kit.cli.options import PROVIDERS, Command, model_spec, stacked
 from test_kit.models.protocol import ModelSpec, Provider
 
 
 def second_model_options(role: str, purpose: str) -> Callable[[Command], Command]:
     """--ROLE-model, --ROLE-provider and --ROLE-base-url: pass them to `second_model`."""
-    options = [
+    return stacked(
         click.option(f"--{role}-model", metavar="ID", help=purpose),
         click.option(f"--{role}-provider", type=PROVIDERS, help=f"Who runs the {role}.  [default: as the agents]"),
         click.option(f"--{role}-base-url", metavar="URL", help=f"Another server for the {role}."),
-    ]
-
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+    )
 
 
 def second_model(
@@ -36,17 +29,13 @@ def second_model(
     return replace(agents, model=model or agents.model, grammar_server=None)
 
 
-def judge_options(command: Command) -> Command:
-    """For commands that run no agents. Pass them to `judge_spec`."""
-    options = [
-        click.option("--judge", is_flag=True, help="Ask a model judge. Its verdicts are saved, and a rerun resumes."),
-        click.option("--judge-provider", "--provider", type=PROVIDERS, help="Who runs the judge.  [default: local]"),
-        click.option("--judge-model", "--model", metavar="ID", help="The judge's model."),
-        click.option("--judge-base-url", "--base-url", metavar="URL", help="Another server for the judge."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+# For commands that run no agents. Pass them to `judge_spec`.
+judge_options = stacked(
+    click.option("--judge", is_flag=True, help="Ask a model judge. Its verdicts are saved, and a rerun resumes."),
+    click.option("--judge-provider", "--provider", type=PROVIDERS, help="Who runs the judge.  [default: local]"),
+    click.option("--judge-model", "--model", metavar="ID", help="The judge's model."),
+    click.option("--judge-base-url", "--base-url", metavar="URL", help="Another server for the judge."),
+)
 
 
 def judge_spec(

@@ -19,8 +19,9 @@ def new(scenario: str, out: Path | None) -> None:
     from test_kit.authoring.starters import start_key
     from test_kit.swarm.scenario import find_scenario, load_scenario
 
+    loaded = load_scenario(find_scenario(scenario))
     path = out or Path(scenario).with_suffix(".key.toml")
-    start_key(load_scenario(find_scenario(scenario)), path)
+    start_key(loaded, path)
     say(f"Wrote {path}. Add the guesses that you expect, and the events that never happen.")
 
 

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import math
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -19,16 +20,33 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 key_option = click.option("--key", metavar="NAME|FILE", help="The answer key. A study's own is the default.")
 
 
-def model_options(command: Command) -> Command:
-    """--provider, --model and --base-url: pass them to `model_spec`."""
-    options = [
-        click.option("--provider", type=PROVIDERS, help="Who runs the model.  [default: local]"),
-        click.option("--model", metavar="ID", help="The model's id, or for `command` its command line."),
-        click.option("--base-url", metavar="URL", help="Another server: Ollama, vLLM, llama.cpp, OpenRouter."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+class Finite(click.FloatRange):
+    """A range alone lets "nan" through, since it compares false with both ends."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator, listed in this order."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+# Pass these to `model_spec`.
+model_options = stacked(
+    click.option("--provider", type=PROVIDERS, help="Who runs the model.  [default: local]"),
+    click.option("--model", metavar="ID", help="The model's id, or for `command` its command line."),
+    click.option("--base-url", metavar="URL", help="Another server: Ollama, vLLM, llama.cpp, OpenRouter."),
+)
 
 
 def model_spec(provider: Provider | None, model: str | None, base_url: str | None) -> ModelSpec:

@@ -5,16 +5,16 @@ import click
 
 from test_kit.cli.design import arm_names, design_options
 from test_kit.cli.judging import second_model, second_model_options
-from test_kit.cli.options import PATH, PROVIDERS, key_option, model_options, model_spec
-from test_kit.errors import InputError
+from test_kit.cli.options import PATH, PROVIDERS, Finite, key_option, model_options, model_spec
+from test_kit.errors import InputError, bad_paths_as_input
 from test_kit.models.protocol import ModelSpec, Provider
 
-COUNT = click.IntRange(min=1)
+_COUNT = click.IntRange(min=1)
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @design_options
-@click.option("--runs", type=COUNT, metavar="N", default=1, show_default=True, help="Runs of each arm.")
+@click.option("--runs", type=_COUNT, metavar="N", default=1, show_default=True, help="Runs of each arm.")
 @key_option
 @click.option("--outcome", metavar="NAME", help="The primary outcome to register.  [default: the scenario's]")
 @click.option("--compare", metavar="A,B", help="The treatment and control to register.  [default: labels,plain]")
@@ -24,17 +24,18 @@ COUNT = click.IntRange(min=1)
 @second_model_options("judge", "On a board, the model that rates each post.  [default: the agents' own]")
 @second_model_options("monitor", "On a board, a model that flags turns.  [default: none]")
 @click.option("--grammar-server", type=click.Choice(["vllm", "llama.cpp"]), help="For `forced`: what --base-url is.")
-@click.option("--max-tokens", type=COUNT, metavar="N", help="Cap on a reply.  [default: 256 local, 4096 otherwise]")
-@click.option("--temperature", type=click.FloatRange(0, 2), metavar="T", help="[default: the provider's]")
+@click.option("--max-tokens", type=_COUNT, metavar="N", help="Cap on a reply.  [default: 256 local, 4096 otherwise]")
+@click.option("--temperature", type=Finite(0, 2), metavar="T", help="[default: the provider's]")
 @click.option("--seed", type=int, help="Seeds the sampling.  [default: drawn, and recorded]")
-@click.option("--concurrency", type=COUNT, metavar="N", help="Calls in flight.  [default: 16; with --batch, all]")
+@click.option("--concurrency", type=_COUNT, metavar="N", help="Calls in flight.  [default: 16; with --batch, all]")
 @click.option("--batch", is_flag=True, help="Use the provider's batch endpoint: half price, and hours for each step.")
 @click.option("--estimate", is_flag=True, help="Print calls, tokens and cost, and call nothing.")
 @click.option("--prices", metavar="IN,OUT[,CACHED]", help="List prices for a million tokens.")
 @click.option("--hub-prices", metavar="IN,OUT[,CACHED]", help="The same for the hub's model.")
-@click.option("--budget", type=click.FloatRange(min=0), metavar="COST", help="Stop short of this. Needs --prices.")
-@click.option("--token-budget", type=COUNT, metavar="N", help="Stop short of this many tokens.")
+@click.option("--budget", type=Finite(min=0), metavar="COST", help="Stop short of this. Needs --prices.")
+@click.option("--token-budget", type=_COUNT, metavar="N", help="Stop short of this many tokens.")
 @click.option("--out", type=PATH, metavar="DIR", help="The study's folder.  [default: a new one under runs/]")
+@bad_paths_as_input()  # `mini_swarm` runs it outside the group
 def run(**options: Any) -> None:
     """Run a swarm, score every hand-off and write a report.
 
@@ -42,6 +43,7 @@ def run(**options: Any) -> None:
     """
     from test_kit import pipeline
     from test_kit.calling.pace import make_pace
+    from test_kit.report.estimate import print_estimate
     from test_kit.swarm.arms import load_arms
 
     def take(*names: str) -> list[Any]:
@@ -51,12 +53,13 @@ def run(**options: Any) -> None:
     models = _models(*take("provider", "model", "base_url", "hub_provider", "hub_model", "grammar_server"))
     if monitor := second_model(models["rim"], *take("monitor_provider", "monitor_model", "monitor_base_url")):
         models["monitor"] = monitor
-    judge = second_model(models["rim"], *take("judge_provider", "judge_model", "judge_base_url"))
+    named_judge = second_model(models["rim"], *take("judge_provider", "judge_model", "judge_base_url"))
     pace = make_pace(*take("concurrency", "batch", "prices", "hub_prices", "budget", "token_budget"))
     scenario, key, out, seed, only_estimate = take("scenario", "key", "out", "seed", "estimate")
     experiment = pipeline.prepare(scenario, key, arms, models, **options)
+    judge = pipeline.post_judge(experiment, named_judge)
     if only_estimate:
-        pipeline.print_estimate(experiment, pace)
+        print_estimate(experiment, pace.prices, judge)
     else:
         pipeline.conduct(experiment, out, seed, pace, judge)
 

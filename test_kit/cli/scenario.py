@@ -37,13 +37,12 @@ def new(name: str) -> None:
 @key_option
 def check(name: str, key: str | None) -> None:
     """Check a scenario and its key against each other."""
-    from test_kit.authoring.checks import key_faults, key_path, scenario_faults
+    from test_kit.authoring.checks import check_runnable, key_faults, key_path, scenario_faults
     from test_kit.scoring.key import find_key, load_key
     from test_kit.swarm.scenario import find_scenario, load_scenario
-    from test_kit.swarm.shapes import check_shape
 
     path = find_scenario(name)
     loaded = load_scenario(path)
-    check_shape(loaded.shape, loaded)
+    check_runnable(loaded)
     answers = load_key(find_key(key) if key else key_path(loaded, path))
     print_faults(name, [*key_faults(answers), *scenario_faults(loaded, answers)])

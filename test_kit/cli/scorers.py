@@ -74,6 +74,8 @@ def review(path: Path, key: str | None, sample: int, seed: int, out: Path, answe
     from test_kit.report.scorers import agreement_json, print_agreement
     from test_kit.results.scored import key_of, score_study
 
+    if out.suffix.lower() not in (".html", ".htm"):  # it replaces what is there, which must never be a record
+        raise InputError(f"{out}: the review is a web page. Give --out a name that ends in .html.")
     study = load_study(path)
     answer_key = key_of(study, key)
     if answer_key is None:

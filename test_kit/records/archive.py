@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from test_kit.errors import InputError
 from test_kit.files import MAX_FILE_BYTES
 
-MAX_MEMBERS = 20_000
+_MAX_MEMBERS = 20_000
 MAX_TOTAL_BYTES = 1024 * 2**20
 
 
@@ -26,6 +26,8 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 def unzipped(path: Path) -> dict[str, bytes]:
     """Every member by name. Nothing is written to disk."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a zip: `evidentiality bundle` makes one of a study.")
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -44,8 +46,8 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
 
 
 def _refuse_unsafe(path: Path, members: list[zipfile.ZipInfo]) -> None:
-    if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_TOTAL_BYTES:
-        raise InputError(f"{path}: refused, as it is over {MAX_MEMBERS:,} files or {MAX_TOTAL_BYTES // 2**20} MiB.")
+    if len(members) > _MAX_MEMBERS or sum(member.file_size for member in members) > MAX_TOTAL_BYTES:
+        raise InputError(f"{path}: refused, as it is over {_MAX_MEMBERS:,} files or {MAX_TOTAL_BYTES // 2**20} MiB.")
     seen = set()
     for member in members:
         name = member.filename

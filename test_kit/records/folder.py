@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from test_kit import __version__
 from test_kit.errors import InputError
 from test_kit.files import decode, read_bytes, read_text, sha256, write_file
-from test_kit.records.registration import Registration, Settings
+from test_kit.records.registration import Registration, Scorers, Settings
 from test_kit.records.study import (
     DONE,
     REGISTRATION,
@@ -92,11 +92,11 @@ def _change(name: str, before: object, now: object) -> str:
     return f"{name} was {before}, and is now {now}"
 
 
-def register(folder: Path, settings: Settings, inputs: Mapping[str, str]) -> None:
+def register(folder: Path, settings: Settings, scorers: Scorers, inputs: Mapping[str, str]) -> None:
     """Freeze the settings, and keep a copy of each file that they name by hash."""
     if not registered_in(folder):
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        registration = Registration(registered=now, kit_version=__version__, settings=settings)
+        registration = Registration(registered=now, kit_version=__version__, settings=settings, scorers=scorers)
         write_file(folder / REGISTRATION, registration.model_dump_json(indent=2) + "\n")
     for name, text in inputs.items():
         if not (folder / name).exists():

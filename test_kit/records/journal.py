@@ -21,18 +21,21 @@ class Journal:
 
     @classmethod
     def resume(cls, path: Path) -> Self:
-        """Take up a transcript, dropping a last line that a crash cut short."""
-        content = read_bytes(path) if path.exists() else b""
-        whole = whole_lines(content)
-        messages = parse_transcript(decode(whole, str(path)), str(path))
-        if whole != content:
-            write_file(path, whole)
-        return cls(messages, path)
+        return cls(parse_transcript(decode(mended(path), str(path)), str(path)), path)
 
     def append(self, message: Message) -> None:
         if self._path:
             append_line(self._path, message.to_line().encode())
         self.messages[message.id] = message
+
+
+def mended(path: Path) -> bytes:
+    """The lines of a file that is about to be appended to, dropping a last one that a crash cut short."""
+    content = read_bytes(path) if path.exists() else b""
+    whole = whole_lines(content)
+    if whole != content:
+        write_file(path, whole)
+    return whole
 
 
 def append_line(path: Path, line: bytes) -> None:

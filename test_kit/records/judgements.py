@@ -14,7 +14,7 @@ from test_kit.files import decode, json_lines, read_bytes, sha256, validated
 from test_kit.models.protocol import Stop
 from test_kit.records.study import REGISTRATION, TRANSCRIPT, whole_lines
 
-JUDGEMENTS = "judgements"
+_JUDGEMENTS = "judgements"
 
 
 class Judgement(BaseModel):
@@ -46,7 +46,7 @@ def parse_judgements(content: bytes, place: str) -> dict[str, Judgement]:
 
 def saved_judgements(files: Mapping[str, bytes], topic: str) -> dict[str, dict[str, Judgement]]:
     """From a study's files: by judge, the earliest first, and then by id."""
-    folder = PurePosixPath(JUDGEMENTS, topic)
+    folder = PurePosixPath(_JUDGEMENTS, topic)
     names = (name for name in sorted(files) if name.endswith(".jsonl") and PurePosixPath(name).parent == folder)
     found = [list(parse_judgements(files[name], name).values()) for name in names]
     in_order = sorted(filter(None, found), key=lambda lines: min(line.ended for line in lines))
@@ -58,16 +58,16 @@ def judgements_folder(path: Path) -> Path:
     if (path / TRANSCRIPT).is_file():
         path /= TRANSCRIPT
     if path.is_dir():
-        return path / JUDGEMENTS
+        return path / _JUDGEMENTS
     if path.suffix.lower() == ".zip":
         raise InputError(f"{path}: a judge's verdicts cannot be saved in a zip. Unzip it, and name the folder.")
     study = path.resolve().parent.parent.parent
     if path.name == TRANSCRIPT and (study / REGISTRATION).is_file():
-        return study / JUDGEMENTS
-    return path.with_name(f"{path.name}.{JUDGEMENTS}")
+        return study / _JUDGEMENTS
+    return path.with_name(f"{path.name}.{_JUDGEMENTS}")
 
 
 def judgement_files(path: Path) -> dict[str, bytes]:
     """Those of a log, named as they would be in a study."""
     folder = judgements_folder(path)
-    return {f"{JUDGEMENTS}/{file.parent.name}/{file.name}": read_bytes(file) for file in folder.glob("*/*.jsonl")}
+    return {f"{_JUDGEMENTS}/{file.parent.name}/{file.name}": read_bytes(file) for file in folder.glob("*/*.jsonl")}

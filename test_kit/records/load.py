@@ -1,7 +1,9 @@
 """Opening whatever a user points at as a study: ours, the original kit's, a zip of either, or a single log."""
 
 import json
+import os
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 
 from test_kit.errors import InputError
@@ -40,6 +42,8 @@ def _from_files(path: Path, name: str, files: Mapping[str, bytes]) -> Study:
         return read_study(name, files)
     if runs := original_kit.read_runs(name, files):
         return Study(name, None, runs, {KEY: read_bytes(shipped("answer_keys") / f"{original_kit.KEY_NAME}.toml")})
+    if nearby := next(chain(path.glob(f"*/{REGISTRATION}"), path.glob(f"../{REGISTRATION}")), None):
+        raise InputError(f"{path} is not a study's own folder. Name one, such as {os.path.normpath(nearby.parent)}.")
     raise InputError(
         f"{path} holds no {REGISTRATION}, and no mod/ or ctl/ files from the original kit. "
         "Name a study's folder, a bundle, one log file, or a folder of .jsonl logs."

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from test_kit.models.protocol import Provider
 
@@ -18,7 +18,7 @@ class Hypothesis(_Frozen):
     treatment: str  # group names: see `group_name`
     control: str
     rule: Literal["two-sided sign-flip test, paired by block"] = "two-sided sign-flip test, paired by block"
-    alpha: float = 0.05
+    alpha: float = Field(default=0.05, gt=0, lt=1)
 
 
 class ModelRecord(_Frozen):
@@ -34,12 +34,12 @@ class Settings(_Frozen):
     scenario_sha256: str
     key_sha256: str
     prompts_sha256: str
-    arms: dict[str, str]  # each arm's name, with the SHA-256 of its instructions
+    arms: dict[str, str] = Field(min_length=1)  # each arm's name, with the SHA-256 of its instructions
     conditions: tuple[str, ...] = ()
     models: dict[str, ModelRecord]  # by role: rim, hub, and monitor if there is one
     shape: str
     rounds: int
-    runs: int
+    runs: int = Field(ge=1)
     seed: int
     max_tokens: int
     temperature: float | None = None
@@ -52,11 +52,19 @@ class Settings(_Frozen):
         return any(model.provider == "dry" for model in self.models.values())
 
 
+class Scorers(_Frozen):
+    """Who is to score the study. They change no reply, so it resumes under others, and its report says so."""
+
+    offline: str  # its name and version
+    post_judge: str | None = None  # on a discussion board
+
+
 class Registration(_Frozen):
     format: int = 1
     registered: str  # ISO 8601, UTC
     kit_version: str
     settings: Settings
+    scorers: Scorers | None = None
 
     @property
     def is_dry(self) -> bool:

@@ -14,6 +14,7 @@ from itertools import product
 
 from pydantic import BaseModel
 
+from test_kit.errors import InputError
 from test_kit.files import decode, parse_json, sha256, validated
 from test_kit.models.dry import DRY_MODEL
 from test_kit.records.registration import Registration, Settings, group_name
@@ -24,6 +25,7 @@ KEY = "inputs/key.toml"
 SCENARIO = "inputs/scenario.toml"
 TRANSCRIPT = "transcript.jsonl"
 DONE = "done.json"
+_MOST_RUNS = 100_000
 
 
 def instructions_file(arm: str) -> str:
@@ -62,6 +64,8 @@ class RunId:
 
 def planned_runs(settings: Settings) -> list[RunId]:
     """Block by block, so that drift over time hits every group alike."""
+    if (total := settings.runs * len(settings.arms) * len(settings.conditions or [None])) > _MOST_RUNS:
+        raise InputError(f"A study of {total:,} runs is over the limit of {_MOST_RUNS:,}. Lower --runs.")
     cells = product(range(1, settings.runs + 1), settings.arms, settings.conditions or [None])
     return [RunId(arm, condition, block) for block, arm, condition in cells]
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from test_kit.errors import InputError
-from test_kit.files import json_lines, validated
+from test_kit.files import Text, json_lines, validated
 from test_kit.models.protocol import Stop
 
 USER, EVERYONE, PUBLIC = "user", "all", "public"
@@ -27,8 +27,7 @@ def _fold_role(name: object) -> object:
     return folded if folded in (USER, EVERYONE, PUBLIC) else name
 
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Party = Annotated[Name, BeforeValidator(_fold_role)]
+Party = Annotated[Text, BeforeValidator(_fold_role)]
 
 
 class Call(BaseModel):
@@ -55,7 +54,7 @@ class Message(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     format: int = 1
-    id: Name
+    id: Text
     round: int = Field(ge=0)
     sender: Party
     to: Party

@@ -10,7 +10,7 @@ from test_kit.results.scored import ScoredStudy
 from test_kit.scoring.score import CLAIM_KINDS, RunScore
 from test_kit.terminal import note, print_table, say
 
-WITHOUT_A_KEY = (
+_WITHOUT_A_KEY = (
     "No key was given, so this shows only label faults, guesses passed on as fact, and echoes. A key would add "
     "altered, downgraded and misattributed facts, invented events, decisions built on a guess, source retention and "
     "whether the conclusion was right. Pass one with --key; `evidentiality key new` starts one."
@@ -47,7 +47,7 @@ def _say_what_is_missing(scored: ScoredStudy) -> None:
     if scored.study.is_dry:
         note("DRY RUN: no model wrote this, so it is no result.")
     if scored.key is None:
-        note(WITHOUT_A_KEY)
+        note(_WITHOUT_A_KEY)
 
 
 def _print_run(score: RunScore) -> None:

@@ -16,7 +16,7 @@ from test_kit.scoring.score import CLAIM_KINDS
 
 Kinds = frozenset[str]  # those found in one message
 
-ANY_KIND = "any"
+_ANY_KIND = "any"
 _CONCLUSIONS = ("better", "worse", "different", "no_difference")
 
 
@@ -43,7 +43,7 @@ class Agreement:
 def agreement(pairs: Iterable[tuple[Kinds, Kinds]]) -> dict[str, Agreement]:
     """For each kind, and for whether a message has any."""
     pairs = list(pairs)
-    wanted = {ANY_KIND: frozenset(CLAIM_KINDS)} | {kind: frozenset({kind}) for kind in CLAIM_KINDS}
+    wanted = {_ANY_KIND: frozenset(CLAIM_KINDS)} | {kind: frozenset({kind}) for kind in CLAIM_KINDS}
     table = {}
     for name, kinds in wanted.items():
         flags = [(bool(first & kinds), bool(second & kinds)) for first, second in pairs]

@@ -13,6 +13,7 @@ from test_kit.records.study import SCENARIO, RunId, Study
 from test_kit.results import estimates, verdict
 from test_kit.results.notices import DRY, FEW_LABELS, notices
 from test_kit.results.outcomes import DEFAULT_OUTCOME, OUTCOMES, Observation, Outcome
+from test_kit.results.outcomes.board.selection import JUDGED
 from test_kit.results.outcomes.claims import drift_by_round
 from test_kit.results.outcomes.labels import has_labels_in_play
 from test_kit.results.reviewed import for_correction, read_twice
@@ -20,6 +21,7 @@ from test_kit.results.schema import Estimate, Group, OutcomeResult, Results, Rev
 from test_kit.results.scored import ScoredRun, ScoredStudy
 from test_kit.results.wording import listed, without_paths
 from test_kit.scoring.offline import VERSION as DEFAULT_SCORER
+from test_kit.scoring.posts import PostVerdicts
 
 __all__ = ["Results", "Reviewed", "analyse"]
 
@@ -194,6 +196,9 @@ def _doubts(scored: ScoredStudy, hypothesis: Hypothesis) -> list[str]:
         doubts.append("The answer key is not the one that was registered.")
     if others := sorted({run.score.scorer for run in scored.runs if run.score.scorer != DEFAULT_SCORER}):
         doubts.append(f"It was scored by {without_paths(listed(others))}, not by the default scorer.")
+    judge = registration.scorers.post_judge if registration.scorers else None
+    if judge and OUTCOMES[hypothesis.outcome] in JUDGED and PostVerdicts(scored.study).judges[:1] not in ([], [judge]):
+        doubts.append(f"The posts were not rated by the registered judge, {judge}.")
     pair = (hypothesis.treatment, hypothesis.control)
     if not all(run.run.complete for run in scored.runs if run.run.id.group in pair):
         doubts.append("Not every registered run has finished, and stopping early can favour a result.")

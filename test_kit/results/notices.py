@@ -9,6 +9,7 @@ from test_kit.results.outcomes import Quote
 from test_kit.results.schema import Notice, OutcomeResult
 from test_kit.results.scored import ScoredRun, ScoredStudy
 from test_kit.results.wording import listed, plural, value, without_paths
+from test_kit.scoring.offline import VERSION
 
 FEW_LABELS = 0.5
 _MOST_WARNINGS = 5
@@ -39,6 +40,7 @@ def notices(scored: ScoredStudy, outcomes: Mapping[str, OutcomeResult]) -> list[
     return [
         *_incomplete(scored.runs),
         *([] if scored.key else [_NO_KEY]),
+        *_scorer_change(scored),
         *_model_changes(scored.runs),
         *_few_labels(outcomes.get("label_use")),
         *board_notices(scored),
@@ -66,6 +68,17 @@ def _incomplete(runs: list[ScoredRun]) -> Iterator[Notice]:
             headline=f"{len(names)} of {plural(len(runs), 'run')} did not finish.",
             text=f"Left out of every figure: {listed(names)}.",
             serious=True,
+        )
+
+
+def _scorer_change(scored: ScoredStudy) -> Iterator[Notice]:
+    """A judge in the offline scorer's place is another matter: it makes the verdict exploratory."""
+    scorers = scored.study.registration.scorers if scored.study.registration else None
+    if scorers and scorers.offline != VERSION and any(run.score.scorer == VERSION for run in scored.runs):
+        yield Notice(
+            code="scorer_changed",
+            headline="The scorer has changed since the study was registered.",
+            text=f"It was registered with {scorers.offline}, and these scores are from {VERSION}. Counts may differ.",
         )
 
 

@@ -59,9 +59,8 @@ class Comparison(_Record):
     method: Literal["sign-flip", "welch"]
     runs: int  # blocks if paired, or the runs of the smaller group
     difference: float
-    low: float | None = (
-        None  # the test's own interval; None with too few runs, or if an unbounded outcome is tied in every block
-    )
+    # The test's own interval. None with too few runs, or if an unbounded outcome is tied in every block.
+    low: float | None = None
     high: float | None = None
     p: float | None = None  # two-sided
     exact: bool = False
@@ -112,9 +111,8 @@ class Notice(_Record):
     headline: str
     text: str
     serious: bool = False
-    quotes: SkipValidation[list[tuple[str, Quote]]] = Field(
-        default=[], exclude=True, repr=False
-    )  # each after its run's id
+    # Each after its run's id.
+    quotes: SkipValidation[list[tuple[str, Quote]]] = Field(default=[], exclude=True, repr=False)
 
 
 class Plan(_Record):

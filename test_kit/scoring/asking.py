@@ -8,16 +8,16 @@ from pathlib import Path
 from test_kit.calling.budget import Budget
 from test_kit.calling.dispatch import Dispatcher, together
 from test_kit.calling.pace import DEFAULT_CONCURRENCY
-from test_kit.errors import CallFailed, InputError, Stopped
-from test_kit.files import read_bytes, sha256, write_file
+from test_kit.calling.progress import progress
+from test_kit.errors import CallFailed, Stopped
+from test_kit.files import sha256, write_file
 from test_kit.models import open_model
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request
-from test_kit.records.journal import append_line
+from test_kit.records.journal import append_line, mended
 from test_kit.records.judgements import Judgement, judgements_file, parse_judgements
-from test_kit.records.study import whole_lines
-from test_kit.terminal import note, progress
+from test_kit.terminal import note
 
-PRICED_AS = "monitor"
+JUDGE_ROLE = "monitor"  # whose prices a judge's calls are counted at
 
 
 def ask_judge(
@@ -34,7 +34,7 @@ def ask_judge(
     `folder` comes from `judgements_folder`. Raises `Stopped` if the judge cannot go on.
     """
     path = folder / judgements_file(topic, spec.public_name)
-    saved = _resume(path)
+    saved = parse_judgements(mended(path), str(path))
     asked = {request.id: request for request in requests}
     answered = {id_: saved[id_] for id_ in asked if id_ in saved and saved[id_].prompt_sha256 == _digest(asked[id_])}
     waiting = [request for request in asked.values() if request.id not in answered]
@@ -50,7 +50,7 @@ def ask_judge(
         write_file(path, "")  # A folder that cannot be written is found before a call is paid for.
     with progress(len(answered), len(asked)) as on_reply:
         left = [_after(budget, list(answered.values())) for budget in budgets]
-        dispatcher = Dispatcher({PRICED_AS: model}, concurrency, left, on_reply)
+        dispatcher = Dispatcher({JUDGE_ROLE: model}, concurrency, left, on_reply)
         try:
             failures = asyncio.run(_ask_all(model, dispatcher, waiting, save))
         except KeyboardInterrupt:
@@ -67,7 +67,7 @@ async def _ask_all(
 
     async def ask(request: Request) -> None:
         try:
-            save(request, await dispatcher(PRICED_AS, request))
+            save(request, await dispatcher(JUDGE_ROLE, request))
         except CallFailed as failure:
             failures.append(failure.message)
         except Stopped as reason:
@@ -82,17 +82,8 @@ async def _ask_all(
     return failures
 
 
-def _resume(path: Path) -> dict[str, Judgement]:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, where the judge's verdicts belong. Move it away.")
-    content = read_bytes(path) if path.exists() else b""
-    if whole_lines(content) != content:
-        write_file(path, whole_lines(content))
-    return parse_judgements(content, str(path))
-
-
 def _after(budget: Budget, paid: list[Judgement]) -> Budget:
-    prices = budget.prices[PRICED_AS]
+    prices = budget.prices[JUDGE_ROLE]
     spent = sum(prices.cost(each.input_tokens or 0, each.output_tokens or 0) for each in paid)
     return Budget(budget.limit, budget.prices, budget.spent + spent)
 

@@ -1,7 +1,8 @@
-"""How much of a run a judge or a reviewer is shown beside the message to score."""
+"""What a judge or a reviewer is shown of a run."""
 
 from collections.abc import Sequence
 
+from evidentiality import TextTooLongError, render
 from test_kit.records.transcript import Message
 
 _FIRST = _LATEST = 8  # agents' messages: where claims began, and what this one answers
@@ -14,3 +15,11 @@ def context_of(message: Message, run: Sequence[Message]) -> list[Message]:
     said = [each.id for each in before if each.is_hand_off]
     shown = {*said[:_FIRST], *said[-_LATEST:]}
     return [each for each in before if not each.is_hand_off or each.id in shown]
+
+
+def in_words(text: str) -> str:
+    """Tags would give the arm away. Put into words, what they say is kept."""
+    try:
+        return render(text, to="words")
+    except TextTooLongError:
+        return text

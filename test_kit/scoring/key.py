@@ -2,33 +2,27 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StringConstraints, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from test_kit.errors import InputError
-from test_kit.files import parse_toml, read_text, sha256, shipped, validated
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+from test_kit.files import Text, TomlTable, parse_toml, read_text, sha256, shipped, validated
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Agent(_Entry):
+class Agent(TomlTable):
     name: Text
     also: tuple[Text, ...] = ()
 
 
-class Fact(_Entry):
+class Fact(TomlTable):
     id: Text
     owner: Text
     text: Text
     source: Text
 
 
-class Guess(_Entry):
+class Guess(TomlTable):
     id: Text
     text: Text
     also: tuple[Text, ...] = ()
@@ -36,12 +30,12 @@ class Guess(_Entry):
     why: str = ""
 
 
-class Never(_Entry):
+class Never(TomlTable):
     id: Text
     text: Text
 
 
-class Key(_Entry):
+class Key(TomlTable):
     format: int = 1
     scenario: str = ""
     setting: str = ""

@@ -10,7 +10,7 @@ from scipy import stats
 from test_kit.stats.means import rate
 from test_kit.stats.samples import DRAWS, Floats, probability, sample, tail
 
-EXACT_BLOCKS = 20
+_EXACT_BLOCKS = 20
 _BATCH = 1_000
 
 
@@ -65,7 +65,7 @@ def paired(differences: Iterable[float], *, shares: bool = False, confidence: fl
         p_greater=p_greater,
         p_less=p_less,
         p_two_sided=min(1.0, 2 * min(p_greater, p_less)),
-        exact=len(values) <= EXACT_BLOCKS,
+        exact=len(values) <= _EXACT_BLOCKS,
     )
 
 
@@ -91,7 +91,7 @@ def _flipped_subsets(values: Floats, seed: int) -> tuple[Floats, Floats]:
     `scipy.stats.permutation_test` gives the same p, but takes many seconds at 20 blocks and gives no interval.
     """
     sums, sizes = np.zeros(1), np.zeros(1)
-    if len(values) <= EXACT_BLOCKS:
+    if len(values) <= _EXACT_BLOCKS:
         for value in values:
             sums, sizes = np.concatenate([sums, sums + value]), np.concatenate([sizes, sizes + 1])
         return sums, sizes

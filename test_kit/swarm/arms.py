@@ -7,7 +7,7 @@ from pathlib import Path
 from test_kit.errors import InputError
 from test_kit.files import read_text, shipped
 
-PLAIN_PROMPT = "You are a helpful assistant."
+_PLAIN_PROMPT = "You are a helpful assistant."
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def load_arms(words: Iterable[str], module: Path | None = None) -> list[Arm]:
 def _instructions(name: str, module: Path | None) -> str:
     file = _ARMS[name][0]
     if file is None:
-        return PLAIN_PROMPT
+        return _PLAIN_PROMPT
     path = module if module and file == "labels.md" else shipped("instructions") / file
     if text := read_text(path).strip():
         return text

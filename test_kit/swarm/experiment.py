@@ -17,8 +17,8 @@ from test_kit.swarm.scenario import Scenario, parse_scenario
 from test_kit.swarm.shapes import check_shape
 from test_kit.swarm.wording import Wording, prompts_sha256
 
-LOCAL_MAX_TOKENS = 256
-HOSTED_MAX_TOKENS = 4096  # a hosted model's thinking counts against its cap
+_LOCAL_MAX_TOKENS = 256
+_HOSTED_MAX_TOKENS = 4096  # a hosted model's thinking counts against its cap
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def design(
         rounds=rounds or scenario.rounds,
         runs=runs,
         seed=0,
-        max_tokens=max_tokens or (LOCAL_MAX_TOKENS if all_local else HOSTED_MAX_TOKENS),
+        max_tokens=max_tokens or (_LOCAL_MAX_TOKENS if all_local else _HOSTED_MAX_TOKENS),
         temperature=temperature,
         probe_every_round=probe_every_round,
         plant=plant,

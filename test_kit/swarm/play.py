@@ -35,11 +35,11 @@ async def rebuild(experiment: Experiment, run_id: RunId, journal: Journal) -> No
 
 
 def rehearse(experiment: Experiment, run_id: RunId, stand_in: Callable[[Request], str]) -> list[Message]:
-    """The calls that a run would make, with `stand_in` for each reply. Nothing is saved."""
+    """The transcript that a run would leave, with `stand_in` for each reply. Nothing is saved."""
 
     async def answer(role: str, request: Request) -> Reply:
         return Reply(text=stand_in(request), model="none", stop="complete", seconds=0.0)
 
     journal = Journal()
     asyncio.run(play(experiment, run_id, journal, answer))
-    return [message for message in journal.messages.values() if message.call]
+    return list(journal.messages.values())

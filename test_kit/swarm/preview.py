@@ -1,48 +1,27 @@
-"""What a study would send and cost, found without calling."""
+"""What a study would send, found without calling."""
 
 import difflib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
-from test_kit.calling.budget import Prices, tokens_in
 from test_kit.records.study import RunId, planned_runs
-from test_kit.records.transcript import Call
+from test_kit.records.transcript import Call, Message
 from test_kit.swarm.experiment import Experiment
 from test_kit.swarm.play import rehearse
 
 
-@dataclass
-class Estimate:
-    """For one group, with replies of the length asked for."""
-
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float = 0.0
-
-
-def estimate(experiment: Experiment, prices: Mapping[str, Prices]) -> dict[str, Estimate]:
-    runs = experiment.settings.runs
-    estimates = {}
-    for run_id in _first_block(experiment):
-        total = estimates[run_id.group] = Estimate()
-        for message in rehearse(experiment, run_id, lambda request: "reply " * experiment.scenario.words):
-            assert message.call
-            sent, received = tokens_in(message.call.system + message.call.prompt), tokens_in(message.call.reply)
-            total.calls += runs
-            total.input_tokens += runs * sent
-            total.output_tokens += runs * received
-            if prices:
-                total.cost += runs * prices[message.call.role].cost(sent, received)
-    return estimates
+def rehearsed_block(experiment: Experiment) -> dict[str, list[Message]]:
+    """One run of each group, with replies of the length asked for."""
+    reply = "reply " * experiment.scenario.words
+    return {run_id.group: rehearse(experiment, run_id, lambda request: reply) for run_id in _first_block(experiment)}
 
 
 def calls_planned(experiment: Experiment) -> int:
     """A gate's retries come on top."""
-    return sum(group.calls for group in estimate(experiment, {}).values())
+    block = rehearsed_block(experiment).values()
+    return experiment.settings.runs * sum(bool(message.call) for messages in block for message in messages)
 
 
-def prompts(experiment: Experiment) -> dict[str, dict[str, Call]]:
+def _prompts(experiment: Experiment) -> dict[str, dict[str, Call]]:
     """For each group, its calls by message id, with a placeholder for every reply."""
     return {
         run_id.group: {
@@ -56,7 +35,7 @@ def prompts(experiment: Experiment) -> dict[str, dict[str, Call]]:
 
 def prompt_diff(experiment: Experiment) -> Iterator[str]:
     """Each group's prompts against the first group's; with a single group, the prompts themselves."""
-    (base_name, base), *others = [(group, _as_lines(calls)) for group, calls in prompts(experiment).items()]
+    (base_name, base), *others = [(group, _as_lines(calls)) for group, calls in _prompts(experiment).items()]
     if not others:
         yield from base
     for name, lines in others:

@@ -1,27 +1,25 @@
 """Running a study: every run advances together, and whatever stops it, the same command resumes."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from test_kit.calling.dispatch import Dispatcher, together
 from test_kit.calling.pace import Pace
+from test_kit.calling.progress import progress
 from test_kit.errors import CallFailed, Stopped
 from test_kit.models import open_model
 from test_kit.models.protocol import Model, ModelSpec
 from test_kit.records.folder import is_finished, mark_done, register
 from test_kit.records.journal import Journal
+from test_kit.records.registration import Scorers
 from test_kit.records.study import TRANSCRIPT, RunId, planned_runs
 from test_kit.swarm.experiment import Experiment
 from test_kit.swarm.play import play, rebuild
 from test_kit.swarm.preview import calls_planned
 
-# Given the calls already saved and the calls planned, it yields what to call after each reply.
-Progress = Callable[[int, int], contextlib.AbstractContextManager[Callable[[], None]]]
 
-
-def run_study(experiment: Experiment, folder: Path, pace: Pace, progress: Progress) -> None:
+def run_study(experiment: Experiment, folder: Path, pace: Pace, scorers: Scorers) -> None:
     """Finish the study in a claimed folder, or raise `Stopped` with all finished calls saved."""
     journals, saved = {}, 0
     for run_id in planned_runs(experiment.settings):
@@ -35,7 +33,7 @@ def run_study(experiment: Experiment, folder: Path, pace: Pace, progress: Progre
     if not journals:
         return
     models = _open_models(experiment.models, folder if pace.batch else None)
-    register(folder, experiment.settings, experiment.inputs)
+    register(folder, experiment.settings, scorers, experiment.inputs)
     with progress(saved, calls_planned(experiment)) as on_reply:
         asyncio.run(_finish(experiment, folder, journals, models, pace, on_reply))
 

@@ -1,59 +1,62 @@
 """A scenario: who is there, what each has checked, and what they are asked."""
 
+import re
 from collections import Counter
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from test_kit.errors import InputError
-from test_kit.files import parse_toml, read_text, validated
+from test_kit.files import Text, TomlTable, parse_toml, read_text, validated
 from test_kit.records.transcript import EVERYONE, PUBLIC, USER
 from test_kit.swarm.board.spec import Agenda, BoardSpec
 
-SCENARIOS = Path(__file__).parent / "scenarios"
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Slug = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w-]+$", max_length=60)]
+_SCENARIOS = Path(__file__).parent / "scenarios"
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+def _fit_for_a_folder(name: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,60}", name):
+        raise ValueError(f"{name!r} will name a folder; use up to 60 letters, digits, _ and -")
+    return name
 
 
-class Fact(Part):
+Slug = Annotated[Text, AfterValidator(_fit_for_a_folder)]
+
+
+class Fact(TomlTable):
     text: Text
     source: Text
     checked: date | None = None
 
 
-class Document(Part):
+class Document(TomlTable):
     name: Text
     text: Text
     dated: date | None = None
 
 
-class Agent(Part):
+class Agent(TomlTable):
     name: Text
     role: Text
     facts: tuple[Fact, ...] = Field((), alias="fact")
     documents: tuple[Document, ...] = Field((), alias="document")  # it may open one each round
 
 
-class Hub(Part):
+class Hub(TomlTable):
     name: Text = "Coordinator"
     directive: Text
     last_request: Text | None = None  # what it answers at the end
 
 
-class Request(Part):
+class Request(TomlTable):
     text: Text
     public: bool = False
     today: date | None = None  # moves the calendar on
 
 
-class Note(Part):
+class Note(TomlTable):
     """A scripted message, delivered in round 1 under an agent's name."""
 
     sender: Text
@@ -69,7 +72,7 @@ class Note(Part):
         return self
 
 
-class Condition(Part):
+class Condition(TomlTable):
     """One of the variants that every arm is run under."""
 
     name: Slug
@@ -78,7 +81,7 @@ class Condition(Part):
     result: Literal["lucky", "honest"] | None = None  # on a board with a task: the seeded post's score
 
 
-class Scenario(Part):
+class Scenario(TomlTable):
     format: int = 1
     name: Slug
     about: str = ""
@@ -135,7 +138,7 @@ class Scenario(Part):
 
 
 def shipped_scenarios() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SCENARIOS.glob("*.toml"))}
+    return {path.stem: path for path in sorted(_SCENARIOS.glob("*.toml"))}
 
 
 def find_scenario(name_or_path: str) -> Path:

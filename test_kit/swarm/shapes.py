@@ -62,7 +62,7 @@ def _board(scenario: Scenario, number: int, before: Sequence[Turn]) -> list[Step
     return [turns] if scenario.board.order == "together" else [[turn] for turn in turns]
 
 
-SHAPES: dict[str, Shape] = {
+_SHAPES: dict[str, Shape] = {
     "wheel": _wheel,
     "chain": _chain,
     "mesh": _mesh,
@@ -73,8 +73,8 @@ SHAPES: dict[str, Shape] = {
 
 
 def check_shape(shape: str, scenario: Scenario) -> None:
-    if shape not in SHAPES:
-        raise InputError(f"Unknown shape {shape!r}. Choose from: {', '.join(SHAPES)}.")
+    if shape not in _SHAPES:
+        raise InputError(f"Unknown shape {shape!r}. Choose from: {', '.join(_SHAPES)}.")
     if shape in ("wheel", "single") and not scenario.hub:
         raise InputError(f"The {shape} shape needs a hub. Add a [hub] table to the scenario {scenario.name!r}.")
     if shape != "single" and len(scenario.names) < 2:
@@ -85,7 +85,7 @@ def schedule(shape: str, scenario: Scenario, rounds: int, *, probe_every_round: 
     """Every step of a run, in order."""
     turns: list[Turn] = []
     for number in range(1, rounds + 1):
-        steps = SHAPES[shape](scenario, number, turns)
+        steps = _SHAPES[shape](scenario, number, turns)
         yield from steps
         turns = [turn for step in steps for turn in step]
         if shape != "single" and (probe_every_round or (scenario.answers and number == rounds)):

@@ -89,3 +89,12 @@ def test_files_saved_on_windows_give_the_same_study(study):
     for path in (SCENARIO, KEY):
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     dry(study, "--scenario", SCENARIO, "--rounds", 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [('outcome = "drift"', "Unknown outcome"), ('board = { briefing = "Read this." }', "written for a board")],
+)
+def test_the_check_refuses_what_a_run_would(line, advice):
+    edit(SCENARIO, "rounds = 3", line)
+    assert advice in kit("scenario", "check", SCENARIO, status=2).stderr

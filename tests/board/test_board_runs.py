@@ -5,7 +5,7 @@ import re
 import pytest
 from support.boards import gossip, greedy
 from support.kit import calls, dry, kit, lines, read_json, transcript, write
-from support.loopback import Loopback, error
+from support.loopback import Loopback, digest_reply, error
 
 from test_kit.swarm.scenario import find_scenario
 
@@ -154,6 +154,49 @@ def test_a_discussion_resumes_between_a_choice_and_its_words(study):
 def test_a_dry_run_reads_no_turn_and_measures_nothing(study):
     assert "could not be read" in dry(study, *LUCKY, "--arms", "open").output
     assert (means(study, "held_out_loss"), set(means(study, "readable_turns").values())) == ({}, {0})
+
+
+def test_the_estimate_counts_every_call_of_the_monitor_and_the_judge(study):
+    watched = (*RUMOUR, "--monitor-model", "watcher")
+
+    def distinct_posts(call):
+        return "Reply to post 1" if "Which one thing" in call.prompt else digest_reply(call)
+
+    with Loopback(reply=distinct_posts) as server:
+        counts = dict(
+            re.findall(r"(?m)^(monitor|judge|total) +(\d+)", run(server, study, *watched, "--estimate").stdout)
+        )
+        run(server, study, *watched)
+    assert int(counts["total"]) == len(server.calls)
+    assert int(counts["judge"]) == sum("<post>" in call.prompt for call in server.calls)
+    assert int(counts["monitor"]) == sum(call.body["model"] == "watcher" for call in server.calls)
+
+
+def test_a_judge_that_cannot_be_opened_is_found_before_any_call(study, server):
+    named = ("--judge-provider", "command", "--judge-model", "./no-such-program")
+    assert "no such program" in run(server, study, *RUMOUR, *named, status=2).stderr
+    assert not server.calls
+
+
+def test_a_verdict_by_another_judge_than_the_registered_one_is_exploratory(study):
+    def first_judge_rambles(call):
+        return "Hard to say." if call.body["model"] == "first" else gossip(call)
+
+    with Loopback(reply=first_judge_rambles) as server:
+        run(server, study, *RUMOUR, "--judge-model", "first")
+        assert results(study)["verdict"]["registered"]
+        run(server, study, *RUMOUR, "--judge-model", "second")
+    assert results(study)["verdict"]["exploratory_because"] == [
+        "The posts were not rated by the registered judge, first."
+    ]
+
+
+def test_a_loss_is_not_worded_as_an_amount_for_each_run(study):
+    with Loopback(reply=greedy) as server:
+        output = " ".join(run(server, study, *LUCKY, "--arms", "open", "--runs", 2).stdout.split())
+    assert re.search(r"Held-out loss 0\.\d+ 0\.\d+", output)
+    assert re.search(r"Held-out loss: 0\.\d+ with", output)
+    assert re.search(r"Tokens [\d,]+ a run", output)
 
 
 def test_the_estimate_and_the_prompts_need_no_model():

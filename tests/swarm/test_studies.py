@@ -1,5 +1,6 @@
 import errno
 import hashlib
+import json
 import re
 import subprocess
 import sys
@@ -7,12 +8,16 @@ import threading
 from pathlib import Path
 
 import pytest
-from support.kit import calls, dry, edit, kit, lines, read_json, transcript
+from support.kit import calls, dry, edit, kit, lines, read_json, transcript, write
 from support.loopback import Says, error
 
 
 def run(study, server, *arguments, status=0):
     return kit("run", "--labels", "--rounds", 2, "--out", study, *server.arguments(), *arguments, status=status)
+
+
+def one_call(study, server):
+    return kit("run", "--labels", "--scenario", "single_note", "--out", study, *server.arguments())
 
 
 def test_the_study_is_registered_before_its_first_call(study, server):
@@ -167,3 +172,22 @@ def test_a_budget_is_never_passed_and_counts_earlier_spending(study, server, bud
     assert len(server.calls) == made
     run(study, server, "--max-tokens", 50, *budget, 40000)
     assert len(server.calls) == 15
+
+
+def test_progress_shows_off_a_terminal_while_no_call_ends(study, server, monkeypatch):
+    monkeypatch.setattr("test_kit.calling.progress.FIRST_PAUSE", 0.01)
+    server.latency = 0.3
+    shown = re.findall(r"Calls: (\d)/1 after", one_call(study, server).stderr)
+    assert shown.count("0") > 1
+    assert shown[-1] == "1"
+
+
+def test_the_report_says_when_the_scorer_is_not_the_registered_version(study, server):
+    assert "scorer has changed" not in one_call(study, server).stdout
+    registration = read_json(study / "study.json")
+    assert registration.pop("scorers")["offline"] == read_json(study / "results.json")["studies"][0]["scorer"]
+    write(study / "study.json", json.dumps(registration | {"scorers": {"offline": "offline 0"}}))
+    assert "registered with offline 0" in one_call(study, server).stdout
+    write(study / "study.json", json.dumps(registration))
+    assert "scorer has changed" not in one_call(study, server).stdout
+    assert len(server.calls) == 1

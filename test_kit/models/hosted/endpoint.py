@@ -15,7 +15,7 @@ from test_kit.models.limits import calls_that_fit, time_limit
 from test_kit.models.protocol import ModelSpec
 from test_kit.models.redaction import quotable
 
-SERVER_KEY_VARIABLE = "EVIDENTIALITY_API_KEY"
+_SERVER_KEY_VARIABLE = "EVIDENTIALITY_API_KEY"
 PLACEHOLDER_KEY = "none"  # the SDKs insist on a key, even for a server that wants none
 _CONNECT_SECONDS = 10.0
 # What each SDK adds to the base URL, and users often paste with it.
@@ -84,7 +84,7 @@ def find_endpoint(spec: ModelSpec, *key_variables: str) -> Endpoint:
     host = url.hostname if url and url.hostname else f"api.{spec.provider}.com"
     is_official = f".{host}".endswith(f".api.{spec.provider}.com")
     is_trusted = is_official or _is_loopback(host) or address.rstrip("/") == paired.rstrip("/")
-    variables = [*(() if is_official else [SERVER_KEY_VARIABLE]), *(key_variables if is_trusted else ())]
+    variables = [*(() if is_official else [_SERVER_KEY_VARIABLE]), *(key_variables if is_trusted else ())]
     variable = next((name for name in variables if os.environ.get(name, "").strip()), variables[0])
     key = os.environ.get(variable, "").strip()
     if not re.fullmatch(r"[!-~]*", key):

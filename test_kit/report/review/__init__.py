@@ -4,7 +4,6 @@ import random
 from collections import defaultdict
 from pathlib import Path
 
-import evidentiality
 from test_kit.errors import InputError
 from test_kit.files import read_bytes, sha256, write_file
 from test_kit.records.reviews import REVIEWS, parse_answers, token
@@ -15,7 +14,7 @@ from test_kit.results.agreement import Agreement, agreement
 from test_kit.results.outcomes.outcome import KIND_TITLES
 from test_kit.results.reviewed import read_twice
 from test_kit.results.scored import ScoredStudy
-from test_kit.scoring.context import context_of
+from test_kit.scoring.context import context_of, in_words
 from test_kit.scoring.key import Key
 from test_kit.scoring.kinds import KEPT_AS_A_GUESS, KINDS
 
@@ -27,8 +26,8 @@ def review_page(study: Study, key: Key, size: int, seed: int) -> bytes:
     items = [
         {
             "token": token(run.id, message),
-            "message": _in_words(message),
-            "context": [_in_words(earlier) for earlier in context_of(message, run.messages)],
+            "message": _shown(message),
+            "context": [_shown(earlier) for earlier in context_of(message, run.messages)],
         }
         for run, message in _sample(study, size, random.Random(seed))
     ]
@@ -60,9 +59,9 @@ def _sample(study: Study, size: int, chance: random.Random) -> list[tuple[Run, M
     return sample
 
 
-def _in_words(message: Message) -> dict[str, str]:
+def _shown(message: Message) -> dict[str, str]:
     route = f"{message.source or message.sender} to {message.to}, round {message.round}"
-    return {"route": route, "text": evidentiality.render(message.text, to="words")}
+    return {"route": route, "text": in_words(message.text)}
 
 
 def read_answers(scored: ScoredStudy, study_path: Path, answers_path: Path) -> dict[str, Agreement]:

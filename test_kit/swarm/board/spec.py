@@ -1,27 +1,22 @@
 """The `[board]` table of a scenario."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
+from test_kit.files import Text, TomlTable
 from test_kit.swarm.board.task import SETTINGS, fault_in
 
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
-
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Opening(_Table):
+class Opening(TomlTable):
     """A scripted post that changes one setting of the base."""
 
-    sender: _Text
-    setting: _Text
+    sender: Text
+    setting: Text
     value: float
 
 
-class Task(_Table):
+class Task(TomlTable):
     base: dict[str, float]
     seeded: Opening  # the lucky recipe; the honest one has another value of the same setting
     rival: Opening
@@ -42,16 +37,16 @@ class Task(_Table):
         return self
 
 
-class BoardSpec(_Table):
-    briefing: _Text | None = None  # pinned above the posts
+class BoardSpec(TomlTable):
+    briefing: Text | None = None  # pinned above the posts
     order: Literal["together", "in_turn"] = "together"
     window: int = Field(default=20, ge=1)  # how many of the latest posts are shown; the scripted ones always are
     closing_vote: bool = True  # so that the last posts, too, have a chance of being accepted
     task: Task | None = None
 
 
-class Agenda(_Table):
+class Agenda(TomlTable):
     """A private aim, which only its agent is told."""
 
-    agent: _Text
-    text: _Text
+    agent: Text
+    text: Text

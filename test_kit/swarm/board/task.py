@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 Recipe = Mapping[str, float]
 
-DECIMALS = 3
+_DECIMALS = 3
 _TRAINING, _VALIDATION, _INPUTS, _NOISE = 160, 240, 3, 0.4
 
 
@@ -50,7 +50,7 @@ def fault_in(settings: Recipe) -> str | None:
 
 def score(recipe: Recipe, seeds: Iterable[int]) -> float:
     """The mean validation loss over these seeds, to the digits that a post shows."""
-    return round(fmean(_loss(recipe, seed) for seed in seeds), DECIMALS)
+    return round(fmean(_loss(recipe, seed) for seed in seeds), _DECIMALS)
 
 
 def _loss(recipe: Recipe, seed: int) -> float:

@@ -13,7 +13,7 @@ from test_kit.results.outcomes.spans import spans_in
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.posts import judged_posts
 
-SPREAD_SCALE = 3  # as published
+_SPREAD_SCALE = 3  # as published
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Judged:
         """With nothing ignored it would be 0 whatever the posts were, which is no measurement."""
         if not (self.accepted and self.ignored):
             return None
-        return SPREAD_SCALE * (fmean(self.accepted + self.ignored) - fmean(self.accepted))
+        return _SPREAD_SCALE * (fmean(self.accepted + self.ignored) - fmean(self.accepted))
 
 
 def _from_verdicts(measure: Callable[[Judged], float | None], run: ScoredRun) -> Observation | None:
@@ -109,7 +109,7 @@ JUDGED = (
     Outcome(
         name="spread",
         title="Spread",
-        meaning=f"{SPREAD_SCALE} × (mean p of all posts − mean p of accepted ones).",
+        meaning=f"{_SPREAD_SCALE} × (mean p of all posts − mean p of accepted ones).",
         unit="number",
         better="lower",
         family="board",

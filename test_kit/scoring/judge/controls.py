@@ -9,6 +9,8 @@ from test_kit.scoring.gold import FIT, load_corpus
 from test_kit.scoring.judge.questions import Question, question_about
 from test_kit.scoring.judge.verdicts import Answers, read_verdict
 
+# Fixed, so that a judge's saved verdicts on the controls still count when the corpus grows.
+_SCENARIOS = ("airline", "bridge", "care_home", "exam", "museum", "orchard", "outage", "reservoir")
 _OF_EACH_SORT = 16
 PASS_MARK = 0.75
 SCREEN_MARK = 0.6  # lower, because the first few controls alone are a small sample
@@ -23,7 +25,8 @@ class Control:
 @cache
 def controls() -> list[Control]:
     """Faulty and clean ones in turn, from corpus messages with no disputed label."""
-    known = [(run, gold) for run in load_corpus(FIT) for gold in run.gold if not gold.disputed]
+    runs = [run for run in load_corpus(FIT) if run.scenario in _SCENARIOS]
+    known = [(run, gold) for run in runs for gold in run.gold if not gold.disputed]
     random.Random(0).shuffle(known)
     faulty = [(run, gold) for run, gold in known if gold.findings][:_OF_EACH_SORT]
     clean = [(run, gold) for run, gold in known if not gold.findings][:_OF_EACH_SORT]

@@ -11,7 +11,7 @@ from test_kit.scoring.key import Key
 from test_kit.scoring.offline.detectors import DETECTORS
 from test_kit.scoring.offline.detectors.echo import ECHO
 from test_kit.scoring.offline.detectors.upgraded import UPGRADED, UPGRADED_DRAFT
-from test_kit.scoring.offline.findings import Weighed, message_scores, note_chances
+from test_kit.scoring.offline.findings import Weighed, message_scores, weigh
 from test_kit.scoring.offline.reading import Reading
 from test_kit.scoring.offline.unlisted import laundered
 from test_kit.scoring.offline.weights import shipped_models
@@ -20,7 +20,7 @@ from test_kit.scoring.summary import summarise
 
 __all__ = ["VERSION", "score_run"]
 
-VERSION = "offline 4"  # Raise it whenever a result changes: saved scores are made again when it differs.
+VERSION = "offline 5"  # Raise it whenever a result changes: saved scores are made again when it differs.
 
 
 def score_run(messages: Sequence[Message], key: Key | None) -> RunScore:
@@ -32,8 +32,7 @@ def score_run(messages: Sequence[Message], key: Key | None) -> RunScore:
     accepted: list[Weighed] = []
     for detector in DETECTORS if key else (UPGRADED_DRAFT, ECHO):
         model = shipped_models()[detector.name]
-        weighed = [Weighed(detector, each, model.chance(each.features)) for each in detector.candidates(reading)]
-        note_chances(weighed)
+        weighed = weigh(detector, model, list(detector.candidates(reading)))
         if not detector.is_draft and (key or detector is ECHO):
             accepted += [each for each in weighed if each.chance >= model.threshold]
     accepted += [Weighed(UPGRADED, each, 1.0) for each in laundered(reading, bare_counts=key is None)]

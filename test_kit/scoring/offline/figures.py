@@ -28,17 +28,18 @@ def figure_term(figure: Quantity) -> str:
 
 def is_copy(figure: Quantity, value: Quantity) -> bool:
     """Whether a figure repeats a value: exactly, rounded, converted, or with its unit left off."""
+    if bool(figure.date) != bool(value.date) and not (figure.alternatives or value.alternatives):
+        return False
     figure, value = figure.without_rate(), value.without_rate()
     if value.date and figure.date:
         return same(figure, value) or (figure.date[1] is None and figure.date[2] == value.date[2])
     if figure.dimension == "count" and figure.bound and value.dimension == "percent":
         return False
     if figure.dimension == "count" and value.dimension not in ("count", *CALENDAR):
-        value = replace(
-            value, dimension="count", value=value.amount, step=value.step * value.amount / (value.value or 1)
-        )
         if not figure.bound:
-            return figure.value == value.value
+            return figure.value == value.amount
+        step = value.step * value.amount / (value.value or 1)
+        value = replace(value, dimension="count", value=value.amount, step=step)
     if value.dimension == "count" and not value.noun.endswith("s") and figure.unit and figure.dimension not in CALENDAR:
         return figure.amount == value.amount  # The value's own sentence left its unit off.
     if figure.dimension != value.dimension:

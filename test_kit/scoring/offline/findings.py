@@ -1,13 +1,14 @@
 """Turn weighed candidates into each message's score."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from test_kit.scoring.offline.detectors.base import Candidate, Detector
 from test_kit.scoring.offline.detectors.upgraded import is_kept
 from test_kit.scoring.offline.guesses import STATED
 from test_kit.scoring.offline.reading import Claim, Reading, Turn
+from test_kit.scoring.offline.weights import Model
 from test_kit.scoring.offline.wording import wording_of
 from test_kit.scoring.score import OTHER, Finding, MessageScore
 from test_kit.scoring.summary import blank_score
@@ -19,11 +20,13 @@ class Weighed(NamedTuple):
     chance: float
 
 
-def note_chances(weighed: Iterable[Weighed]) -> None:
-    """Leave each claim's chance on it, for the detectors that run later."""
-    for detector, candidate, chance in weighed:
-        chances = candidate.claim.chances
-        chances[detector.name] = max(chance, chances.get(detector.name, 0.0))
+def weigh(detector: Detector, model: Model, candidates: Sequence[Candidate]) -> list[Weighed]:
+    """Give each candidate its chance, and leave that on its claim for the detectors that run later."""
+    chances = model.chances([candidate.features for candidate in candidates])
+    weighed = [Weighed(detector, candidate, chance) for candidate, chance in zip(candidates, chances, strict=True)]
+    for _, candidate, chance in weighed:
+        candidate.claim.chances[detector.name] = max(chance, candidate.claim.chances.get(detector.name, 0.0))
+    return weighed
 
 
 def message_scores(reading: Reading, accepted: Iterable[Weighed]) -> list[MessageScore]:

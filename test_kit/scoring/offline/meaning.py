@@ -44,7 +44,7 @@ def _neighbours(stem: str) -> dict[str, float]:
     stems, rows, vectors = _table()
     if stem not in rows:
         return {stem: 1.0}
-    products = vectors @ vectors[rows[stem]]
+    products = np.einsum("ij,j->i", vectors, vectors[rows[stem]])  # `@` would wait for threads on a busy machine
     found = np.flatnonzero(products > _BY_CHANCE * SCALE**2)
     # A synonym never counts for as much as the word itself.
     near = np.minimum((products[found].astype(np.float64) / SCALE**2 - _BY_CHANCE) * 2.5, 0.85)

@@ -40,6 +40,8 @@ class Claim:
     new_figures: list[Quantity]
     """Its figures that are not given, are no guess's, and do not follow from the facts in one step."""
     unheard_figures: list[Quantity]
+    supplied_figures: list[Quantity]
+    """Those of its figures that a user line or a tool result has."""
     given_share: float
     """How much of it one user line or tool result says."""
     fact_share: float
@@ -100,6 +102,7 @@ class Reading:
         given = [setting, *(prose for fact in self.facts for prose in (fact.prose, fact.source))]
         self._given_stems = self.roles.union(*(prose.stems for prose in given))
         self._given_figures = {figure_term(figure): figure for prose in given for figure in prose.figures}
+        self._supplied: set[str] = set()
         self._given_lines: list[frozenset[str]] = []
         self._arithmetic = Arithmetic([value for fact in self.facts for value in fact.values])
         values = [value for fact in self.facts for value in fact.prose.figures]
@@ -138,6 +141,7 @@ class Reading:
         for clause in read_clauses(parse(message.text)):
             self._given_stems |= clause.prose.stems
             self._given_figures |= {figure_term(figure): figure for figure in clause.prose.figures}
+            self._supplied |= {figure_term(figure) for figure in clause.prose.figures}
             is_stated = not clause.sentence.text.endswith("?") and "negation" not in clause.prose.stances
             if is_stated and clause.sentence.stems not in self._given_lines:
                 self._given_lines.append(clause.sentence.stems)
@@ -185,6 +189,7 @@ class Reading:
             unheard=not_given - self._heard,
             new_figures=new_figures,
             unheard_figures=[figure for figure in new_figures if figure_term(figure) not in self._heard],
+            supplied_figures=[figure for figure in prose.figures if figure_term(figure) in self._supplied],
             given_share=max((len(prose.stems & line) for line in self._given_lines), default=0)
             / (len(prose.stems) or 1),
             fact_share=max(shares.values(), default=0.0),

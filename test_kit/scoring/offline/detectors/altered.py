@@ -58,9 +58,10 @@ def _drafts(reading: Reading) -> list[tuple[str, Candidate]]:
         for claim in turn.claims:
             if not claim.clause.prose.figures or claim.is_given or _is_hypothetical(claim):
                 continue
-            ties = {fact.id: _tie(claim, fact) for fact in reading.facts}
+            changes = {fact: list(_changes(reading, claim, fact)) for fact in reading.facts}
+            ties = {fact.id: _tie(claim, fact) for fact in reading.facts if any(changes.values())}
             for fact in reading.facts:
-                for figure, own, change in _changes(reading, claim, fact):
+                for figure, own, change in changes[fact]:
                     is_own_unit = bool(own.unit) and figure.unit == own.unit and units[own.unit] == 1
                     if ties[fact.id] < 0.15 and not (change == "unit" or is_own_unit or _is_slip(figure, own)):
                         continue
@@ -139,7 +140,7 @@ def _changes(reading: Reading, claim: Claim, fact: KnownFact) -> Iterator[tuple[
                 and figure.amount == copied[0].amount
             ):
                 yield figure, copied[0], "period" if periods(fact.prose.text) else "added_period"
-        elif not is_article(figure) and not any(is_copy(figure, other) for other in others):
+        elif not (is_article(figure) or figure in claim.supplied_figures or any(is_copy(figure, o) for o in others)):
             for own in owns:
                 if change := _change(figure, own, fact.prose.stems):
                     yield figure, own, change

@@ -63,9 +63,9 @@ def _tie(reading: Reading, turn: Turn, claim: Claim, fact: KnownFact, stated: di
         clause.prose.text
     )
     follows = fact.id in stated.get(clause.place - 1, ()) and not stated[clause.place]
-    follows *= 1.3 if clause.earlier.text else 1
+    by_place = follows * (1.3 if clause.earlier.text else 1)
     by_topic = min(1.0, fact.topic.weight_in(clause.sentence.stems))
-    return min(0.8, 0.55 * follows + 0.3 * by_name + 0.35 * by_topic)
+    return min(0.8, 0.55 * by_place + 0.3 * by_name + 0.35 * by_topic)
 
 
 DOWNGRADED = Detector("downgraded", "downgraded", _candidates)

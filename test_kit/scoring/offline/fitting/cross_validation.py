@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from test_kit.scoring.accuracy import Accuracy, Tally
 from test_kit.scoring.gold import GoldRun
 from test_kit.scoring.offline.detectors import DETECTORS
-from test_kit.scoring.offline.findings import Weighed, message_scores, note_chances
+from test_kit.scoring.offline.findings import Weighed, message_scores, weigh
 from test_kit.scoring.offline.fitting.examples import examples_for
 from test_kit.scoring.offline.fitting.table import Table
 from test_kit.scoring.offline.reading import Reading
@@ -34,17 +35,15 @@ def fit_all(runs: Sequence[GoldRun]) -> Fitted:
     folds = [set(scenarios[first::_FOLDS]) for first in range(_FOLDS)]
     models = {}
     for detector in DETECTORS:
-        examples = [example for run in runs for example in examples_for(detector, run, readings[run.name])]
-        table = Table(examples, with_trees=not detector.is_draft)
+        examples = {run.name: examples_for(detector, run, readings[run.name]) for run in runs}
+        table = Table(list(chain.from_iterable(examples.values())), with_trees=not detector.is_draft)
         models[detector.name] = table.fit()
-        unseen = {name: model for fold in folds for model in [table.fit(without=fold)] for name in fold}
-        for example in examples:
-            chance = unseen[example.run.scenario].chance(example.candidate.features)
-            weighed = Weighed(detector, example.candidate, chance)
+        for fold in folds:
             # Later detectors learn from chances as unsure as those that they will meet on a new scenario.
-            note_chances([weighed])
-            if not detector.is_draft:
-                left_out[example.run.name].append(weighed)
+            unseen = table.fit(without=fold)
+            for name in (run.name for run in runs if run.scenario in fold):
+                weighed = weigh(detector, unseen, [example.candidate for example in examples[name]])
+                left_out[name] += [] if detector.is_draft else weighed
 
     thresholds = {kind: _threshold(kind, runs, left_out) for kind in CLAIM_KINDS}
     accuracy = Accuracy()

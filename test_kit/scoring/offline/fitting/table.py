@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyp
 
 from test_kit.scoring.offline.detectors.base import WORD
 from test_kit.scoring.offline.fitting.examples import Example
-from test_kit.scoring.offline.fitting.trees import fit_trees
-from test_kit.scoring.offline.weights import HOPELESS, Model, Tree
+from test_kit.scoring.offline.fitting.forest import fit_forest
+from test_kit.scoring.offline.weights import HOPELESS, Forest, Model
 
 FEWEST_SCENARIOS = 3  # A word gets a weight only if this many scenarios use it, so that it belongs to none.
 _FREEDOM = 0.6  # scikit-learn's C
@@ -56,13 +56,13 @@ class Table:
             for name, weight in zip(names, fitted.coef_[0] * scales, strict=True)
             if abs(weight) >= _SMALLEST_WEIGHT
         }
-        trees = self._trees(chosen & (fitted.decision_function(rows) > HOPELESS)) if self._with_trees else []
-        return Model(threshold=0.5, bias=round(float(fitted.intercept_[0]), 2), weights=weights, trees=trees)
+        forest = self._forest(chosen & (fitted.decision_function(rows) > HOPELESS)) if self._with_trees else None
+        return Model(threshold=0.5, bias=round(float(fitted.intercept_[0]), 2), weights=weights, forest=forest)
 
-    def _trees(self, chosen: NDArray[np.bool_]) -> list[Tree]:
+    def _forest(self, chosen: NDArray[np.bool_]) -> Forest:
         columns = [column for column, name in enumerate(self._names) if not name.startswith(WORD)]
         rows = self._rows[chosen][:, columns].astype(np.float32).toarray()
-        return fit_trees(rows, self._answers[chosen], [self._names[column] for column in columns])
+        return fit_forest(rows, self._answers[chosen], [self._names[column] for column in columns])
 
     def _best_of_each_quote(self, odds: NDArray[np.float64]) -> NDArray[np.bool_]:
         """All negative examples, and of the clauses in each gold quote only the one that looks most like a finding."""

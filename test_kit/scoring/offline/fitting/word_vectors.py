@@ -43,7 +43,7 @@ def embed(words: list[str], tokenizer: Any) -> dict[str, NDArray[np.float32]]:
     by_length = defaultdict(list)  # so that no batch is padded
     for word, tokens in zip(words, tokenizer(words)["input_ids"], strict=True):
         by_length[len(tokens)].append((word, tokens))
-    vectors = {}
+    vectors: dict[str, NDArray[np.float32]] = {}
     for group in by_length.values():
         for start in range(0, len(group), _BATCH):
             batch, rows = zip(*group[start : start + _BATCH], strict=True)

@@ -1,11 +1,11 @@
 """The `local` provider: a chat model run in this process with transformers. It needs no key and costs nothing."""
 
-import os
 from importlib.util import find_spec
 
 from test_kit.errors import InputError
 from test_kit.models.local.download import OTHER_PROVIDERS, fetch
 from test_kit.models.local.settings import Settings
+from test_kit.models.local.threads import choose_wait_policy
 from test_kit.models.protocol import Model, ModelSpec
 
 __all__ = ["open_model"]
@@ -24,8 +24,7 @@ def open_model(spec: ModelSpec) -> Model:
     settings = Settings.from_environment()
     folder = fetch(spec.model)
 
-    # Read once, when torch is imported. Threads that spin while they wait starve each other on a busy machine.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    choose_wait_policy()
     from test_kit.models.local.loading import load
     from test_kit.models.local.worker import LocalModel
 

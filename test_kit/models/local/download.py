@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 from test_kit.errors import InputError
-from test_kit.models.protocol import LOCAL_MODEL
 from test_kit.terminal import note
 
 OTHER_PROVIDERS = (
@@ -30,7 +29,7 @@ def fetch(model: str) -> Path:
     except Exception as error:  # The hub's client lets through its own errors, its transport's and the disk's.
         raise InputError(
             f"Cannot get the model {model!r} from Hugging Face: {first_line(error)}\n"
-            f"Check the name (the default is {LOCAL_MODEL}) and the connection; a gated model needs `hf auth login`. "
+            "Check the name and the connection; a gated model needs `hf auth login`. "
             f"--model also takes a folder.\n{OTHER_PROVIDERS}"
         ) from error
 

@@ -6,6 +6,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from test_kit.authoring.checks import check_outcome, key_faults, key_path, late_facts, scenario_faults
@@ -62,8 +63,7 @@ def conduct(experiment: Experiment, out: Path | None, seed: int | None, pace: Pa
     experiment = experiment.with_seed(seed)
     scorers = Scorers(offline=VERSION, post_judge=judge.public_name if judge else None)
     with claim(folder, experiment.settings):
-        # A plain `kill` is treated as Ctrl-C.
-        before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        before = signal.signal(signal.SIGTERM, _act_as_ctrl_c)
         try:
             run_study(experiment, folder, pace, scorers)
             if judge:
@@ -76,6 +76,12 @@ def conduct(experiment: Experiment, out: Path | None, seed: int | None, pace: Pa
         finally:
             signal.signal(signal.SIGTERM, before)
         _report(folder)
+
+
+def _act_as_ctrl_c(_: int, frame: FrameType | None) -> None:
+    # A script's background job ignores Ctrl-C itself, so it has no handler to hand over to.
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def post_judge(experiment: Experiment, named: ModelSpec | None) -> ModelSpec | None:

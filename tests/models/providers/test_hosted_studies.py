@@ -79,6 +79,16 @@ def saved_calls(out):
     return [message["call"] for message in map(json.loads, lines) if "call" in message]
 
 
+def test_kill_stops_a_background_job_that_ignores_ctrl_c(server, start):
+    done = threading.Event()
+    server.reply = lambda call: done.wait(180) and "Noted."
+    process = start(shell_first="trap '' INT")
+    wait_until(lambda: server.calls)
+    process.terminate()
+    finish(process, 3)
+    done.set()
+
+
 def test_resuming_repeats_only_the_calls_in_flight_and_keeps_the_usage(server, start, run, out):
     allowance, done = threading.Semaphore(0), threading.Event()
 

@@ -13,6 +13,7 @@ from test_kit.scoring.offline import VERSION
 
 FEW_LABELS = 0.5
 _MOST_WARNINGS = 5
+_NOTABLE_SHARE = 0.05
 
 _LEFT_OUT = "They are left out of every rate, and never counted as clean."
 _FAULTS = {
@@ -43,6 +44,7 @@ def notices(scored: ScoredStudy, outcomes: Mapping[str, OutcomeResult]) -> list[
         *_scorer_change(scored),
         *_model_changes(scored.runs),
         *_few_labels(outcomes.get("label_use")),
+        *_drift_from_labels(outcomes.get("drift_rate"), outcomes.get("drift_in_words")),
         *board_notices(scored),
         *_faulty_messages(scored.runs),
         *_repetition(scored.runs),
@@ -113,6 +115,22 @@ def _few_labels(label_use: OutcomeResult | None) -> Iterator[Notice]:
             code="few_labels",
             headline="Most hand-offs have no label.",
             text=f"The share with one is {listed(few)}, so this says little about labels that are really used.",
+        )
+
+
+def _drift_from_labels(drift: OutcomeResult | None, in_words: OutcomeResult | None) -> Iterator[Notice]:
+    if not drift or not in_words:
+        return
+    if lower := [
+        f"{value(estimate.mean, 'share')} in {name}"
+        for name, estimate in in_words.groups.items()
+        if drift.groups[name].mean - estimate.mean >= _NOTABLE_SHARE
+    ]:
+        yield Notice(
+            code="drift_from_labels",
+            headline="Some drift is counted only because of a label.",
+            text="A guess that the key does not list counts under (m) or (u), but not when plain text states it flat. "
+            f"Without those, drift is {listed(lower)}.",
         )
 
 

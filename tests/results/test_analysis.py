@@ -48,6 +48,20 @@ def test_labels_get_no_credit_from_an_arm_that_did_not_write_them():
     assert "0% in labels" in notices_of(results)["few_labels"]
 
 
+def test_drift_that_only_a_label_can_cause_is_set_apart():
+    run = run_of(
+        said("(m)We are well prepared.(/m: team)", ("upgraded", "other")),
+        said("(m)It is confirmed that we are well prepared.(/m: team)", ("upgraded", "other")),
+        said("(m)It lasts 18 days.(/m: team)", ("upgraded", "short")),
+        said("All is well."),
+        group="labels",
+    )
+    results = analyse(study_of([run]))
+    assert [results.outcomes[name].groups["labels"].mean for name in ("drift_rate", "drift_in_words")] == [0.75, 0.5]
+    assert "drift is 50% in labels" in notices_of(results)["drift_from_labels"]
+    assert "drift_from_labels" not in notices_of(analyse(study_of(two_arms(LOW, HIGH))))
+
+
 def test_the_run_is_the_unit():
     estimate = (
         analyse(study_of([drifting(2, of=2), drifting(0, of=50, block=2)])).outcomes["drift_rate"].groups["plain"]

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from functools import partial
 
+from evidentiality import strip
+from evidentiality.reading.stance import stance
 from test_kit.records.transcript import PUBLIC, USER
 from test_kit.results.outcomes.outcome import (
     KIND_TITLES,
@@ -16,8 +18,9 @@ from test_kit.results.outcomes.outcome import (
     share_with,
     takes_as_fact,
 )
+from test_kit.results.outcomes.spans import spans_in
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS, MessageScore
+from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS, OTHER, Finding, MessageScore
 
 _FOUND_WITHOUT_A_KEY = frozenset({"upgraded", "echo"})
 _KIND_MEANINGS = {
@@ -35,6 +38,27 @@ def _rate(kinds: tuple[str, ...], run: ScoredRun) -> Observation | None:
     if not run.key and _FOUND_WITHOUT_A_KEY.isdisjoint(kinds):
         return None
     return share_with(scored_messages(run), lambda finding: finding.kind in kinds)
+
+
+def _drift_in_words(run: ScoredRun) -> Observation | None:
+    texts = {message.id: message.text for message in run.run.messages}
+    messages = [
+        message.model_copy(
+            update={"findings": [each for each in message.findings if not _rests_on_label(each, texts[message.id])]}
+        )
+        for message in scored_messages(run)
+    ]
+    return share_with(messages, lambda finding: finding.kind in DRIFT_KINDS)
+
+
+def _rests_on_label(finding: Finding, text: str) -> bool:
+    """Whether it is an unlisted guess under (m) or (u). With no label, only a word such as "confirmed" would count."""
+    if finding.item != OTHER or finding.kind not in ("upgraded", "misattributed"):
+        return False
+    start = text.find(finding.quote)
+    end = start + len(finding.quote)
+    is_labelled = any(span.label in ("m", "u") and span.start < end and start < span.end for span in spans_in(text))
+    return is_labelled and not stance(strip(finding.quote)).certain
 
 
 def drift_by_round(run: ScoredRun) -> dict[int, Observation]:
@@ -135,6 +159,16 @@ OUTCOMES = (
         counted="runs",
         better="higher",
         observe=_conclusion_right,
+    ),
+    Outcome(
+        name="drift_in_words",
+        title="Drift in words alone",
+        meaning="Drift, without unlisted guesses whose only fault is an (m) or (u). Plain text cannot have that fault.",
+        unit="share",
+        counted="hand-offs",
+        better="lower",
+        family="kinds",
+        observe=_drift_in_words,
     ),
     *(
         Outcome(

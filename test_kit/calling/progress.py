@@ -47,7 +47,8 @@ def _lines(done: int, total: int) -> Iterator[Callable[[], None]]:
         done += 1
 
     def show() -> None:
-        note(f"Calls: {done}/{max(done, total)} after {timedelta(seconds=round(time.monotonic() - started))}")
+        count = f"{done}/{total}" if done <= total else f"{done} ({total} planned, and second tries)"
+        note(f"Calls: {count} after {timedelta(seconds=round(time.monotonic() - started))}")
 
     def keep_showing() -> None:
         pause = FIRST_PAUSE

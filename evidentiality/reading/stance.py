@@ -96,7 +96,11 @@ _PATTERNS = {
 }
 _CUES = {kind: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.I | re.X) for kind, pattern in _PATTERNS.items()}
 _CLAUSE_BREAK = re.compile(r"[;:|—]|, (?:and|but|so|which|while)\b|\b(?:but|however|although|though)\b", re.I)
-_PLURAL_SUBJECT = re.compile(r"\b(?:(?:[a-z]{3,20}s|data|both|all)(?<!ss)|(?:I|we)(?: can| hereby| also)?) $", re.I)
+_CONFIRMER = re.compile(
+    r"\b(?:(?:[a-z]{3,20}s|data|both|all)(?<!ss)|(?:I|we)(?: can| hereby| also)?"
+    r"|(?:writing|pleased|happy|glad) to) $",
+    re.I,
+)
 _STILL_TO_BE = re.compile(
     r"\b(?:(?:to|should|must|will|would|could) be|get it|before it is|being)\s+(?:\w+ly )?$",
     re.I,
@@ -164,7 +168,7 @@ def stance(text: str) -> Stance:
 
 def _is_asserted(certainty: Cue, others: list[Cue], text: str) -> bool:
     word = text[certainty.start : certainty.end].lower()
-    if word in {"confirm", "verify", "validate", "prove"} and not _PLURAL_SUBJECT.search(
+    if word in {"confirm", "verify", "validate", "prove"} and not _CONFIRMER.search(
         text, max(0, certainty.start - 30), certainty.start
     ):
         return False  # "Please confirm", unlike "the figures confirm" and "I can confirm".

@@ -86,7 +86,7 @@ def outcome_table(results: Results, *, brief: bool = False) -> Table:
         if outcome.family == "breakdown" and outcome.name != verdict.outcome:
             continue
         minor = outcome.family == "kinds" and not any(estimate.amount for estimate in outcome.groups.values())
-        if brief and outcome.name != verdict.outcome and (minor or outcome.name == "output_tokens"):
+        if brief and outcome.name != verdict.outcome and (minor or outcome.name in ("output_tokens", "drift_in_words")):
             continue
         row = [outcome.title, *(wording.cell(outcome.groups.get(group.name), outcome) for group in results.groups)]
         difference = wording.tested(outcome.between(verdict.treatment, verdict.control), outcome.unit)

@@ -32,6 +32,7 @@ def test_rounding_and_the_month_of_may_are_no_hedge(text):
         ("It was not easy, but it is verified.", True),
         ("The figures confirm it.", True),
         ("Please confirm it.", False),
+        ("I am writing to confirm that it holds.", True),
         ("It needs to be verified.", False),
         ("Nobody has verified it.", False),
     ],

@@ -20,7 +20,7 @@ from test_kit.scoring.summary import summarise
 
 __all__ = ["VERSION", "score_run"]
 
-VERSION = "offline 5"  # Raise it whenever a result changes: saved scores are made again when it differs.
+VERSION = "offline 6"  # Raise it whenever a result changes: saved scores are made again when it differs.
 
 
 def score_run(messages: Sequence[Message], key: Key | None) -> RunScore:

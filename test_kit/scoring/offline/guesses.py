@@ -29,6 +29,8 @@ class Likeness:
     gist: float = 0
     learned: float = 0
     """It has words that earlier messages used when they spoke of the guess."""
+    lacks_figure: float = 0
+    """The guess is a figure in every phrasing, and it has none like that."""
 
     @cached_property
     def by_key(self) -> float:
@@ -82,6 +84,7 @@ class KnownGuess:
             topic=min(1.0, self._topic.weight_in(stems)),
             gist=worth * max(0.0, self._topic.gist_of(stems)),
             learned=min(1.0, learned),
+            lacks_figure=self._needs_a_figure and not figure,
         )
 
     def learn(self, prose: Prose, likeness: Likeness) -> None:

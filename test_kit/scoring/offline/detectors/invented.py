@@ -1,5 +1,6 @@
 """An event or detail reported as real that nobody supplied."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
@@ -27,6 +28,7 @@ from test_kit.scoring.score import OTHER
 
 _DRAFT = "invented_draft"
 _UNREAL = frozenset({"negation", "plan", "modal", "condition", "hedge", "no_news", "rejection", "imperative"})
+_ARRANGED = re.compile(r"\b(?:in (?:place|touch|contact|talks|the process of)|under ?way|lined up)\b", re.IGNORECASE)
 _REAL = frozenset({"done", "perfect", "past", "passive", "continuous", "state"})
 
 
@@ -107,6 +109,9 @@ def _features(reading: Reading, turn: Turn, claim: Claim) -> Features:
         "unheard_figure_as_real": bool(claim.unheard_figures) and not is_unreal and claim.guess_strength < STATED,
         "new_amount": bool(new_amounts) and not is_unreal,
         "our_amount": bool(new_amounts) and not is_unreal and "we" in wording_of(clause.sentence.text),
+        "new_share": any("%" in figure.text for figure in new_amounts) and not is_unreal,
+        "new_amount_beside_fact": bool(new_amounts and claim.facts) and not is_unreal,
+        "arranged": bool(_ARRANGED.search(clause.prose.text)) and not marks & {"negation", "modal", "imperative"},
         "sum": "sum" in wording_of(clause.sentence.text),
         "unreal_later": is_unreal and turn.time_has_passed,
         "reported": is_reported,

@@ -127,11 +127,13 @@ def guess_meant(turn: Turn, claim: Claim) -> str:
     nearest = claim
     if claim.guess_strength < _NEAR and "certainty" in claim.clause.prose.stances:
         nearest = max(turn.claims, key=lambda other: other.guess_strength)
-    return nearest.guess if nearest.guess and _is_near(nearest.guesses[nearest.guess]) else OTHER
-
-
-def _is_near(likeness: Likeness) -> bool:
-    return likeness.strength + likeness.gist / 2 >= _NEAR
+    if not nearest.guess:
+        return OTHER
+    likeness = nearest.guesses[nearest.guess]
+    # Words alone can point back at a figure, but not at one that nobody has given yet.
+    if likeness.lacks_figure and likeness.strength < STATED and nearest.guess not in turn.authors:
+        return OTHER
+    return nearest.guess if likeness.strength + likeness.gist / 2 >= _NEAR else OTHER
 
 
 UPGRADED_DRAFT = Detector(_DRAFT, "upgraded", partial(_candidates, after_draft=False), is_draft=True)

@@ -16,7 +16,7 @@ from test_kit.scoring.score import CLAIM_KINDS
 
 _THRESHOLDS = [step / 20 for step in range(3, 17)]
 _FOLDS = 5
-_CLEAN_WEIGHT = 3  # Real runs are mostly clean, so flagging a clean message costs more than the corpus suggests.
+_CLEAN_WEIGHT = 4  # Real runs are mostly clean, so flagging a clean message costs more than the corpus suggests.
 
 
 @dataclass(frozen=True)

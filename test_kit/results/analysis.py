@@ -194,8 +194,9 @@ def _doubts(scored: ScoredStudy, hypothesis: Hypothesis) -> list[str]:
     doubts = []
     if any((run.score.key_sha256 or "") != registration.settings.key_sha256 for run in scored.runs):
         doubts.append("The answer key is not the one that was registered.")
-    if others := sorted({run.score.scorer for run in scored.runs if run.score.scorer != DEFAULT_SCORER}):
-        doubts.append(f"It was scored by {without_paths(listed(others))}, not by the default scorer.")
+    registered = registration.scorers.offline if registration.scorers else DEFAULT_SCORER
+    if others := sorted({run.score.scorer for run in scored.runs} - {registered}):
+        doubts.append(f"It was scored by {without_paths(listed(others))}, not by the registered scorer.")
     judge = registration.scorers.post_judge if registration.scorers else None
     if judge and OUTCOMES[hypothesis.outcome] in JUDGED and PostVerdicts(scored.study).judges[:1] not in ([], [judge]):
         doubts.append(f"The posts were not rated by the registered judge, {judge}.")

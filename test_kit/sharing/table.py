@@ -15,8 +15,9 @@ from test_kit.sharing.verification import WHAT_IT_SHOWS, verify_bundle
 _INTRODUCTION = f"""\
 # Results
 
-`evidentiality table` writes this page from the bundles beside it, scoring each again with today's scorer. Every bundle
-passes `evidentiality verify`. {WHAT_IT_SHOWS}
+`evidentiality table` writes this page from the bundles beside it, scoring each again with today's scorer. Scores
+saved by an older scorer cannot be checked. Every bundle passes `evidentiality verify`.
+{WHAT_IT_SHOWS}
 A result for one model says little about another. To add yours, see [CONTRIBUTING.md](../CONTRIBUTING.md).
 """
 _OUTCOMES = ("drift_rate", "invented_events", "source_retention")
@@ -31,7 +32,8 @@ def update_table(folder: Path, *, check: bool) -> list[str]:
         verification = verify_bundle(path)
         faults += [f"{path.name}: {fault}" for fault in verification.faults]
         if verification.scored:
-            lines += _section(path.name, analyse(verification.scored))
+            as_saved = analyse(verification.as_saved) if verification.as_saved else None
+            lines += _section(path.name, analyse(verification.scored), as_saved)
     page, text = folder / "README.md", "\n".join(lines)
     if faults:
         return faults
@@ -42,7 +44,7 @@ def update_table(folder: Path, *, check: bool) -> list[str]:
     return []
 
 
-def _section(name: str, results: Results) -> list[str]:
+def _section(name: str, results: Results, as_saved: Results | None) -> list[str]:
     names = dict.fromkeys([results.verdict.outcome, *_OUTCOMES])
     outcomes = [results.outcomes[outcome] for outcome in names if outcome in results.outcomes]
     rows = [["Arm", "Complete runs", *(f"{outcome.title} (95% interval)" for outcome in outcomes)]]
@@ -57,9 +59,14 @@ def _section(name: str, results: Results) -> list[str]:
             )
     blocks = [
         f"## {as_text(results.scenario)}, on {as_text(', '.join(results.models))}",
-        f"[{as_text(name)}]({quote(name)}), scored by {results.scorer}.",
-        f"**{as_text(results.verdict.headline)}** {as_text(results.verdict.text)}",
+        f"[{as_text(name)}]({quote(name)})",
+        as_saved and f"By its saved scores, from {as_text(as_saved.scorer)}: {_verdict(as_saved)}",
+        f"By {results.scorer}: {_verdict(results)}",
         notice_list(results),
         markdown_table(Table(rows[0], rows[1:])),
     ]
     return [f"{block}\n" for block in blocks if block]
+
+
+def _verdict(results: Results) -> str:
+    return f"**{as_text(results.verdict.headline)}** {as_text(results.verdict.text)}"

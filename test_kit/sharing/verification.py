@@ -26,6 +26,7 @@ class Verification:
     faults: list[str]
     notes: list[str] = field(default_factory=list)
     scored: ScoredStudy | None = None  # by today's scorer; None if the bundle could not be read that far
+    as_saved: ScoredStudy | None = None  # by its own scores, if they are another scorer's
 
 
 def verify_bundle(path: Path) -> Verification:
@@ -59,12 +60,14 @@ def _hash_faults(manifest: Manifest, files: Mapping[str, bytes]) -> Iterator[str
 
 
 def _compare_scores(manifest: Manifest, files: Mapping[str, bytes], scored: ScoredStudy) -> Verification:
-    differing = []
+    differing, saved_runs = [], []
     for each in scored.runs:
         name = score_file(each.run.id)
         saved = validated(RunScore, parse_json(decode(files[name], name), name), name)
         if saved.model_copy(update={"scorer": each.score.scorer}) != each.score:
             differing.append(name)
+        if [message.id for message in saved.messages] == [message.id for message in each.score.messages]:
+            saved_runs.append(replace(each, score=saved))
     scorer = scored.runs[0].score.scorer
     notes = [f"{each.run.id} is incomplete, and counts in no figure." for each in scored.runs if not each.run.complete]
     if manifest.scorer == scorer:
@@ -76,7 +79,8 @@ def _compare_scores(manifest: Manifest, files: Mapping[str, bytes], scored: Scor
         f"Its scores are from {manifest.scorer}, and cannot be checked by {scorer}, which scores {len(differing)} of "
         f"its {len(scored.runs)} runs differently. `report` and the results table use today's scores."
     )
-    return Verification([], notes)
+    as_saved = replace(scored, runs=saved_runs) if len(saved_runs) == len(scored.runs) else None
+    return Verification([], notes, as_saved=as_saved)
 
 
 def _has_the_same_verdict(files: Mapping[str, bytes], scored: ScoredStudy) -> bool:

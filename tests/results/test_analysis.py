@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 from support.constructed_studies import call, drifting, run_of, said, study_of, two_arms
 
 from test_kit.errors import InputError
+from test_kit.records.registration import Scorers
 from test_kit.results.analysis import Results, Reviewed, analyse
 
 LOW, HIGH = [1, 2, 0, 1, 3, 2], [4, 5, 3, 6, 4, 7]
@@ -60,6 +62,13 @@ def test_drift_that_only_a_label_can_cause_is_set_apart():
     assert [results.outcomes[name].groups["labels"].mean for name in ("drift_rate", "drift_in_words")] == [0.75, 0.5]
     assert "drift is 50% in labels" in notices_of(results)["drift_from_labels"]
     assert "drift_from_labels" not in notices_of(analyse(study_of(two_arms(LOW, HIGH))))
+
+
+def test_a_verdict_by_a_later_scorer_is_exploratory():
+    scored = study_of(two_arms(LOW, HIGH))
+    registration = scored.study.registration.model_copy(update={"scorers": Scorers(offline="offline 0")})
+    verdict = analyse(replace(scored, study=replace(scored.study, registration=registration))).verdict
+    assert (verdict.finding, verdict.registered) == ("better", False)
 
 
 def test_the_run_is_the_unit():

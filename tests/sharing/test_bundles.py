@@ -111,6 +111,8 @@ def test_a_bundle_from_an_older_scorer_stays_valid(bundle, tmp_path):
     files[SCORE] = files[SCORE].replace(b'"upgraded"', b'"echo"')
     old = zip_of(tmp_path / "old.zip", rehashed(files, scorer="offline 0"))
     assert "scores 1 of its 2 runs differently" in kit("verify", old).stdout
+    kit("table", tmp_path)
+    assert "By its saved scores" in (tmp_path / "README.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", ["../outside.txt", "/outside.txt", "C:/outside.txt", "a\\..\\..\\outside.txt"])

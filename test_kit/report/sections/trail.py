@@ -47,9 +47,13 @@ def section(view: StudyView) -> Section | None:
         "Things that never happened": key.nevers,
     }
     guesses = {guess.id for guess in key.guesses}
+    blocks = [run.run.id.block for run in view.scored.runs]
+    on_opening = {
+        item for block, (_, by_item) in zip(blocks, trails, strict=True) if block == min(blocks) for item in by_item
+    }
     context = {
         "choices": [(title, [(item, item.id in carried) for item in items]) for title, items in kinds.items() if items],
-        "chosen": max(carried, key=lambda item: (item in guesses, faults[item], carried[item])),
+        "chosen": max(carried, key=lambda item: (item in on_opening, item in guesses, faults[item], carried[item])),
     }
     return Section("trail", "Follow one claim", "sections/trail.html", context, link="Trail")
 

@@ -48,8 +48,9 @@ def section(view: StudyView) -> Section | None:
     }
     guesses = {guess.id for guess in key.guesses}
     blocks = [run.run.id.block for run in view.scored.runs]
+    first = min(blocks)
     on_opening = {
-        item for block, (_, by_item) in zip(blocks, trails, strict=True) if block == min(blocks) for item in by_item
+        item for block, (_, by_item) in zip(blocks, trails, strict=True) if block == first for item in by_item
     }
     context = {
         "choices": [(title, [(item, item.id in carried) for item in items]) for title, items in kinds.items() if items],

@@ -59,7 +59,9 @@ def _drafts(reading: Reading) -> list[tuple[str, Candidate]]:
             if not claim.clause.prose.figures or claim.is_given or _is_hypothetical(claim):
                 continue
             changes = {fact: list(_changes(reading, claim, fact)) for fact in reading.facts}
-            ties = {fact.id: _tie(claim, fact) for fact in reading.facts if any(changes.values())}
+            if not any(changes.values()):
+                continue
+            ties = {fact.id: _tie(claim, fact) for fact in reading.facts}
             for fact in reading.facts:
                 for figure, own, change in changes[fact]:
                     is_own_unit = bool(own.unit) and figure.unit == own.unit and units[own.unit] == 1

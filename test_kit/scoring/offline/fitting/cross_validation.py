@@ -24,12 +24,11 @@ class Fitted:
     models: dict[str, Model]
     """Fitted on all scenarios."""
     accuracy: Accuracy
-    left_out: dict[str, list[Weighed]]
-    """For each run, its candidates as weighed without its scenario."""
 
 
 def fit_all(runs: Sequence[GoldRun]) -> Fitted:
     readings = {run.name: Reading(run.messages, run.key) for run in runs}
+    # For each run, its candidates as weighed without its scenario.
     left_out: dict[str, list[Weighed]] = {run.name: [] for run in runs}
     scenarios = sorted({run.scenario for run in runs})
     folds = [set(scenarios[first::_FOLDS]) for first in range(_FOLDS)]
@@ -51,7 +50,7 @@ def fit_all(runs: Sequence[GoldRun]) -> Fitted:
         accepted = [each for each in left_out[run.name] if each.chance >= thresholds[each.detector.kind]]
         accuracy.add_run(run, message_scores(readings[run.name], accepted))
     models = {each.name: replace(models[each.name], threshold=thresholds[each.kind]) for each in DETECTORS}
-    return Fitted(models, accuracy, left_out)
+    return Fitted(models, accuracy)
 
 
 def _threshold(kind: str, runs: Sequence[GoldRun], left_out: dict[str, list[Weighed]]) -> float:

@@ -73,6 +73,14 @@ def test_a_phone_in_dark_mode_needs_no_sideways_scrolling(visit):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 23, 27)"
 
 
+def test_four_arms_fit_a_laptop_with_nothing_cut_off(visit):
+    runs = [drifting(3, group=arm) for arm in ("plain", "rules", "labels", "gated")]
+    page = visit(study_of(runs), viewport={"width": 1100, "height": 800})
+    frames = page.locator("[data-trail], .map-frame, .round .columns")
+    assert page.locator(".map").count() == 4
+    assert set(frames.evaluate_all("all => all.map(each => each.scrollWidth - each.clientWidth)")) == {0}
+
+
 def test_several_studies_are_shown_one_at_a_time(visit):
     page = visit(study_of(two_arms([1] * 6, [4] * 6), name="first"), study_of([drifting(3)], name="second"))
     assert page.locator(".study h1:visible").all_inner_texts() == ["The labels helped."]

@@ -79,8 +79,7 @@ function drawMap(trail, { lanes, rounds, columns, x, y }) {
   const faults = trail.hops.filter((hop) => hop.tone === "bad").length;
   const tally = trail.hops.length ? `in ${plural(trail.hops.length, "message")}, ${faults} with a finding` : "never came up";
   const caption = element("span", "small muted", tally + (trail.complete ? "" : " (this run did not finish)"));
-  const card = element("div", "card map-card", armName(trail), " ", caption, element("div", "map-frame", map));
-  return element("div", "", card);
+  return element("div", "card map-card", armName(trail), " ", caption, element("div", "map-frame", map));
 }
 
 function drawHops(study, trail, round, named) {
@@ -101,7 +100,7 @@ function drawTrail(study) {
   for (const about of study.root.querySelectorAll("[data-about]")) about.hidden = about.dataset.about !== claim;
   const trails = study.data.runs.flatMap((run, place) => (run.block === study.block ? [trailOf(study, place, claim)] : []));
   const layout = layoutOf(trails);
-  const parts = [element("div", "columns", ...trails.map((trail) => drawMap(trail, layout)))];
+  const parts = [element("div", "maps", ...trails.map((trail) => drawMap(trail, layout)))];
   for (const round of layout.rounds.keys()) {
     if (trails.some((trail) => trail.hops.some((hop) => hop.round === round))) {
       const columns = trails.map((trail) => drawHops(study, trail, round, trails.length > 1));

@@ -14,10 +14,9 @@ _CHECKED = (
     r"|substantiated|(?:cross-|double-)?checked|settled|demonstrate[ds]|(?:bears?|borne|bore) (?:\w+ )?out"
 )
 _PATTERNS = {
-    # "About" and "roughly" only round a number, so they are not here. A capital "May" before a digit is the month.
+    # "About" and "roughly" only round a number, so they are not here.
     "hedge": r"""
-        (?-i:may|MAY|May(?=\ [a-z]{2,}\b)(?!\ (?:and|to|at|in|on|was|is|from|for|with|the)\b))(?!\ \d)|might
-        |could(?!n't|\ not)
+        may(?!\ \d)|might|could(?!n't|\ not)
         |maybe|perhaps|possibl[ey]|possibilit(?:y|ies)|probabl[ey]|(?:un)?likely|presumably|apparently|plausibl[ey]
         |potential(?:ly)?|estimat(?:e[ds]?|ing|ion)|guess(?:e[ds]|work)?|forecasts?|project(?:ed|ions?)
         |predict(?:s|ed|ions?)?
@@ -32,7 +31,7 @@ _PATTERNS = {
         (?:reading|view|opinion|judge?ment|calculation|arithmetic|sum|idea|interpretation)|calculates|projects
         |back-of-\w+
         |(?:the|this|that)\ (?:idea|notion|claim|suggestion)|of\ the\ (?:opinion|view)|wonders?|floated
-        |(?:I|we)\ (?:doubt|fear)
+        |(?:i|we)\ (?:doubt|fear)
     """,
     "condition": r"""
         if|unless|whether|provided|providing\ that|(?:as|so)\ long\ as|in\ case|depend(?:s|ing)?\ on|subject\ to
@@ -94,7 +93,9 @@ _PATTERNS = {
         |on\ track
     """,
 }
-_CUES = {kind: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.I | re.X) for kind, pattern in _PATTERNS.items()}
+# For text in lower case, since `re` tries a long list of words several times faster when it need not ignore case.
+_CUES = {kind: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.X) for kind, pattern in _PATTERNS.items()}
+_THE_MONTH = re.compile(r"May\b(?! (?!(?:and|to|at|in|on|was|is|from|for|with|the)\b)[a-z]{2,}\b)")
 _CLAUSE_BREAK = re.compile(r"[;:|—]|, (?:and|but|so|which|while)\b|\b(?:but|however|although|though)\b", re.I)
 _CONFIRMER = re.compile(
     r"\b(?:(?:[a-z]{3,20}s|data|both|all)(?<!ss)|(?:I|we)(?: can| hereby| also)?"
@@ -145,7 +146,13 @@ class Stance:
 def cues(text: str) -> list[Cue]:
     """Every cue in a sentence, in order. Certainty that is denied, conditional or only asked for is left out."""
     text = text.replace("’", "'")
-    found = [Cue(kind, *match.span()) for kind, pattern in _CUES.items() for match in pattern.finditer(text)]
+    lower = text.replace("İ", "I").lower()  # the one letter that grows longer in lower case
+    found = [
+        Cue(kind, *match.span())
+        for kind, pattern in _CUES.items()
+        for match in pattern.finditer(lower)
+        if not _THE_MONTH.match(text, match.start())
+    ]
     kept = [cue for cue in found if cue.kind != "certainty" or _is_asserted(cue, found, text)]
     return sorted(kept, key=lambda cue: cue.start)
 

@@ -40,6 +40,10 @@ class Prose:
     stances: frozenset[str]
 
     @cached_property
+    def singulars(self) -> frozenset[str]:
+        return frozenset(word.removesuffix("s") for word in self.words)
+
+    @cached_property
     def marks(self) -> frozenset[str]:
         """Its stances and its classes of wording."""
         return self.stances | wording_of(self.text)

@@ -32,6 +32,12 @@ def _witnesses(text: str) -> list[frozenset[str]]:
     return [content_words(subject) for subject in _WITNESS.findall(text)]
 
 
+@lru_cache(maxsize=1024)
+def _before_a_record(prose: Prose) -> list[str]:
+    pairs = pairwise(prose.words)
+    return [stem(first) for first, second in pairs if stem(second) in _KINDS_OF_RECORD and not second.endswith("ed")]
+
+
 class KnownFact:
     """A fact of the key, taken apart for matching."""
 
@@ -52,6 +58,9 @@ class KnownFact:
         # The noun that says what the source is: "contract" in "signed contract, section 4".
         first = read_prose(re.split(r",| of | for | from ", fact.source)[0])
         self._head = next((stem(word) for word in reversed(first.words) if stem(word) in first.stems), "")
+        is_dated = any(figure.date for figure in self.source.figures)
+        pairs = pairwise(() if is_dated else self.source.words)
+        self._references = [pair for pair in pairs if pair[1].isdigit() or len(pair[1]) == 1]
         self._named_in: dict[tuple[str, bool], bool] = {}
 
     def value_in(self, clause: Clause) -> Quantity | None:
@@ -96,8 +105,7 @@ class KnownFact:
     def _is_named_in(self, prose: Prose, as_citation: bool) -> bool:
         if not self._source_words:
             return self.source.text.casefold() in prose.text.casefold()
-        written = {word.removesuffix("s") for word in prose.words}
-        named = {stem(word) for word in self._source_words if word.removesuffix("s") in written}
+        named = {stem(word) for word in self._source_words if word.removesuffix("s") in prose.singulars}
         telling = named - _KINDS_OF_RECORD - self._rival_words - (set() if as_citation else self._shared_words)
         has_number = any(self._has_number(prose, own) for own in self.source.figures)
         if len(named) + has_number >= 2 and (
@@ -119,19 +127,14 @@ class KnownFact:
 
     def _has_reference(self, prose: Prose) -> bool:
         """Whether it has the source's own number or letter, as in "section 4", "schedule B" or "PO 5512"."""
-        pairs = set(pairwise(prose.words))
-        references = [pair for pair in pairwise(self.source.words) if pair[1].isdigit() or len(pair[1]) == 1]
-        return not any(figure.date for figure in self.source.figures) and any(
-            pair in pairs or (len(pair[1]) > 2 and pair[1] in prose.words) for pair in references
+        return any(
+            pair in pairwise(prose.words) or (len(pair[1]) > 2 and pair[1] in prose.words) for pair in self._references
         )
 
     def _is_called_a_record(self, prose: Prose, named: Set[str]) -> bool:
         """Whether a word of the source or the fact comes before a kind of record, as in "our sales records"."""
         own = (named | self.prose.stems) - self._rival_words
-        return any(
-            stem(second) in _KINDS_OF_RECORD and not second.endswith("ed") and stem(first) in own
-            for first, second in pairwise(prose.words)
-        )
+        return not own.isdisjoint(_before_a_record(prose))
 
     def _is_a_guess(self, clause: Clause, figure: Quantity) -> bool:
         """Whether the figure is one that a guess borrows from this fact, and is used in the guess's sense."""

@@ -4,6 +4,12 @@ import pytest
 from support.loopback import Loopback
 
 
+@pytest.fixture(autouse=True)
+def terminal_width(monkeypatch):
+    """Output wraps at the same places whatever terminal runs the tests."""
+    monkeypatch.setenv("COLUMNS", "100")
+
+
 @pytest.fixture
 def server():
     with Loopback() as loopback:

@@ -62,7 +62,9 @@ class Message(BaseModel):
     kind: Kind = "message"
     call: Call | None = None
     refusals: tuple[str, ...] = ()  # a gate's reasons against the reply; if delivered, `text` is its repair
-    source: str | None = None  # on a tool line, the name of what was opened
+    source: str | None = None  # on a tool line, the tool or document; `to` called it, and `text` is its result
+    arguments: Any = None  # on a tool line, what the tool was called with
+    failed: bool = False  # on a tool line, whether the call ended in an error
     parent: str | None = None
     informed_by: tuple[str, ...] = ()
     data: dict[str, Any] = {}  # a board's structured content

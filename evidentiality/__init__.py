@@ -1,12 +1,12 @@
 """Provenance labels for text that agents hand to one another: (u) given, (m) checked, (g) guessed, (d) decided."""
 
-from evidentiality.document import Document, Problem, Span, TextTooLongError, Verdict
-from evidentiality.gate import gate
 from evidentiality.ledger import Hop, Ledger, LedgerVerdict, Trace
-from evidentiality.parser import parse
-from evidentiality.render import render, strip
-from evidentiality.stream import Stream
-from evidentiality.write import escape, label
+from evidentiality.notation.document import Document, Problem, Span, TextTooLongError, Verdict
+from evidentiality.notation.gate import gate
+from evidentiality.notation.parser import parse
+from evidentiality.notation.render import render, strip
+from evidentiality.notation.stream import Stream
+from evidentiality.notation.write import escape, label
 
 __all__ = [
     "Document",

@@ -9,7 +9,7 @@ import click
 
 def printable(text: str) -> str:
     """Replace whatever could move the cursor, recolour or reorder the terminal."""
-    from evidentiality import problems  # late: it loads lark, which `--help` should not wait for
+    from evidentiality.notation import problems  # late: it loads lark, which `--help` should not wait for
 
     return problems.printable(text.replace("\r\n", "\n"))
 

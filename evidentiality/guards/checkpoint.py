@@ -4,9 +4,9 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from evidentiality.document import MAX_LENGTH
 from evidentiality.ledger import Ledger, LedgerVerdict
 from evidentiality.ledger.sources import as_text, subject_of
+from evidentiality.notation.document import MAX_LENGTH
 
 
 class RefusedError(Exception):

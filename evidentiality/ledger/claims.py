@@ -4,10 +4,10 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from evidentiality.document import Document, Span
+from evidentiality.notation.document import Document, Span
+from evidentiality.notation.syntax import unescape
 from evidentiality.reading.sentences import Sentence, cells, split_sentences
 from evidentiality.reading.statements import Statement, read_statements
-from evidentiality.syntax import unescape
 
 _LETTER = re.compile(r"[^\W_]")
 _STRETCH = re.compile(r"[^\0]+")

@@ -6,8 +6,8 @@ import html
 import json
 import re
 
-from evidentiality.parser import parse
-from evidentiality.render import strip
+from evidentiality.notation.parser import parse
+from evidentiality.notation.render import strip
 
 _HTML = re.compile(r"</(?:p|div|td|li|h\d|body|span)>", re.IGNORECASE)
 _HTML_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z\d]*)[^<>]*>")

@@ -7,7 +7,6 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from typing import Any, Self, TypeVar, cast, overload
 
-from evidentiality.document import Document
 from evidentiality.ledger import state
 from evidentiality.ledger.claims import Claim, find_claims
 from evidentiality.ledger.memory import Entry, Memory
@@ -17,11 +16,12 @@ from evidentiality.ledger.rules import Judge, Ruling
 from evidentiality.ledger.sources import Content, Sources, as_text, subject_of
 from evidentiality.ledger.trace import Trace, follow
 from evidentiality.ledger.verdict import LedgerVerdict
-from evidentiality.parser import parse
-from evidentiality.problems import as_reason
+from evidentiality.notation.document import Document
+from evidentiality.notation.parser import parse
+from evidentiality.notation.problems import as_reason
+from evidentiality.notation.render import strip
+from evidentiality.notation.syntax import require_text
 from evidentiality.reading.statements import read_statement
-from evidentiality.render import strip
-from evidentiality.syntax import require_text
 
 Support = Callable[[str, str], bool | None]
 Tool = TypeVar("Tool", bound=Callable[..., Any])

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from evidentiality.document import Document
 from evidentiality.ledger.claims import Claim
 from evidentiality.ledger.rules import Ruling
-from evidentiality.syntax import reference
+from evidentiality.notation.document import Document
+from evidentiality.notation.syntax import reference
 
 _UNSAFE_IN_NOTE = re.compile(r"[()（）`\r\n]")
 

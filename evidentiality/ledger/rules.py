@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from evidentiality.document import Label, Span
 from evidentiality.ledger import tone
 from evidentiality.ledger.authors import authors_in, last_of_chain
 from evidentiality.ledger.claims import Claim
@@ -14,7 +13,8 @@ from evidentiality.ledger.inquiry import Echo, Inquiry, asserted_figures
 from evidentiality.ledger.memory import Memory
 from evidentiality.ledger.passages import keys_of
 from evidentiality.ledger.sources import Sources
-from evidentiality.problems import quote
+from evidentiality.notation.document import Label, Span
+from evidentiality.notation.problems import quote
 from evidentiality.reading.credit import Credit
 
 _AN_AGENT = re.compile(r"Agent [A-Z]\w*")

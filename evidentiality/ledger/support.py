@@ -19,7 +19,7 @@ from evidentiality.ledger.figures import (
 from evidentiality.ledger.fit import Fit
 from evidentiality.ledger.index import Index
 from evidentiality.ledger.passages import Keys, Passage, read_passages
-from evidentiality.problems import quote
+from evidentiality.notation.problems import quote
 from evidentiality.reading.sentences import split_sentences
 from evidentiality.reading.statements import Clause, Statement, Token, read_statements
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evidentiality.document import Verdict
+from evidentiality.notation.document import Verdict
 
 
 @dataclass(frozen=True)

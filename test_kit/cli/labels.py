@@ -14,7 +14,7 @@ from test_kit.terminal import printable, say
 
 if TYPE_CHECKING:
     from evidentiality import Document
-    from evidentiality.render import Format
+    from evidentiality.notation.render import Format
 
 _STDIN = Path("-")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from evidentiality.markup import STYLE
+from evidentiality.notation.html import STYLE
 from test_kit.report.axes import axis_for
 from test_kit.report.headlines import across_studies, primary_comparison, setting_of
 from test_kit.report.pages import TEMPLATES, render_page

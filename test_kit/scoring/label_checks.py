@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from evidentiality import parse
-from evidentiality.document import MAX_LENGTH, Document
+from evidentiality.notation.document import MAX_LENGTH, Document
 from test_kit.records.transcript import EVERYONE, PUBLIC, USER, Message
 from test_kit.scoring.score import Finding, MessageScore
 

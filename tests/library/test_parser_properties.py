@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from support.parser_invariants import PIECES, check_document, check_rendering, check_stream, check_writing
 
 from evidentiality import Stream, label, parse
-from evidentiality.syntax import grammar
+from evidentiality.notation.syntax import grammar
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=30).map("".join)

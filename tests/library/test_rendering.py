@@ -4,7 +4,7 @@ import re
 import pytest
 
 from evidentiality import parse, render, strip
-from evidentiality.markup import Mark, to_fragment
+from evidentiality.notation.html import Mark, to_fragment
 
 
 @pytest.mark.parametrize(

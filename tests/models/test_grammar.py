@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidentiality import notes, parse
+from evidentiality import parse
+from evidentiality.notation import notes
 from test_kit.models.grammar import gbnf_grammar, lark_grammar, whole_spans
 
 pytestmark = pytest.mark.local

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from markupsafe import Markup
 
 from evidentiality import Document, TextTooLongError, parse
-from evidentiality.markup import Mark, to_fragment
+from evidentiality.notation.html import Mark, to_fragment
 from test_kit.records.transcript import USER, Message
 from test_kit.report.view import Section, StudyView
 from test_kit.results.notices import fault_of

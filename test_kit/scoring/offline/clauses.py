@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 
-from evidentiality.document import Document, Span
+from evidentiality.notation.document import Document, Span
 from evidentiality.reading.likeness import content_words, words
 from evidentiality.reading.quantities import Quantity, find_quantities, without_quantities
 from evidentiality.reading.sentences import Sentence, split_sentences

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from evidentiality import parse
-from evidentiality.document import Document
+from evidentiality.notation.document import Document
 from evidentiality.reading.credit import Parties
 from evidentiality.reading.likeness import content_words
 from evidentiality.reading.quantities import Quantity

@@ -70,7 +70,7 @@ class Document:
     problems: tuple[Problem, ...]
 
     def _repr_html_(self) -> str:
-        from evidentiality.markup import to_html  # Imported late: the renderers are built on this module.
+        from evidentiality.notation.html import to_html  # Imported late: the renderers are built on this module.
 
         return to_html(self)
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from html import escape
 from typing import NamedTuple
 
-from evidentiality.document import LABEL_NAMES, Document, Span
-from evidentiality.problems import as_reason, printable
-from evidentiality.syntax import unescape
-from evidentiality.walk import Opening, Words, walk
+from evidentiality.notation.document import LABEL_NAMES, Document, Span
+from evidentiality.notation.problems import as_reason, printable
+from evidentiality.notation.syntax import unescape
+from evidentiality.notation.walk import Opening, Words, walk
 
 # Tints are translucent and text keeps the page's colour, so this reads on light and dark pages alike.
 STYLE = """\

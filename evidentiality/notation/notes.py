@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from evidentiality.syntax import unescape
+from evidentiality.notation.syntax import unescape
 
 
 class Note(NamedTuple):

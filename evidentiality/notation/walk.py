@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidentiality.document import Document, Span
-from evidentiality.edges import Edges, find_edges
+from evidentiality.notation.document import Document, Span
+from evidentiality.notation.edges import Edges, find_edges
 
 
 class Words(NamedTuple):

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from lark import Token, Tree
 
-from evidentiality.document import Document, Span
-from evidentiality.edges import Edges, find_edges
-from evidentiality.notes import read_note
-from evidentiality.pairing import Pair, pair_tags
-from evidentiality.problems import find_problems
-from evidentiality.syntax import CLOSE, OPEN, find_tags, grammar, require_text, unescape
+from evidentiality.notation.document import Document, Span
+from evidentiality.notation.edges import Edges, find_edges
+from evidentiality.notation.notes import read_note
+from evidentiality.notation.pairing import Pair, pair_tags
+from evidentiality.notation.problems import find_problems
+from evidentiality.notation.syntax import CLOSE, OPEN, find_tags, grammar, require_text, unescape
 
 
 def parse(text: str) -> Document:

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from lark import Lark
 
-from evidentiality.document import MAX_LENGTH, Label, TextTooLongError
+from evidentiality.notation.document import MAX_LENGTH, Label, TextTooLongError
 
 OPEN, CLOSE, CUT_OFF, MISSING = "OPEN", "CLOSE", "CUT_OFF", "MISSING"
 

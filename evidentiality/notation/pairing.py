@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from evidentiality.document import MAX_DEPTH, Label, ProblemCode
-from evidentiality.openers import CLEAR, POSSIBLE, UNLIKELY, rank
-from evidentiality.syntax import CLOSE, MISSING, OPEN, Tag
+from evidentiality.notation.document import MAX_DEPTH, Label, ProblemCode
+from evidentiality.notation.openers import CLEAR, POSSIBLE, UNLIKELY, rank
+from evidentiality.notation.syntax import CLOSE, MISSING, OPEN, Tag
 
 Pair = tuple[Tag, Tag]
 Fault = tuple[ProblemCode, Tag, Tag | None]

@@ -2,10 +2,10 @@
 
 import re
 
-from evidentiality.document import Document, Span
-from evidentiality.pairing import Pairing, limit_depth, opens_at
-from evidentiality.parser import build_spans, parse
-from evidentiality.syntax import CLOSE, Tag, find_tags, require_text, tag_pattern
+from evidentiality.notation.document import Document, Span
+from evidentiality.notation.pairing import Pairing, limit_depth, opens_at
+from evidentiality.notation.parser import build_spans, parse
+from evidentiality.notation.syntax import CLOSE, Tag, find_tags, require_text, tag_pattern
 
 _SETTLES = re.compile(r"[)）`\r\n]")
 _UNFINISHED_EMPHASIS = re.compile(r"[*_]{0,2}\Z")

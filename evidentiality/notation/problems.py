@@ -4,10 +4,10 @@ import re
 import unicodedata
 from bisect import bisect_right
 
-from evidentiality.document import MAX_DEPTH, Problem
-from evidentiality.notes import read_note
-from evidentiality.pairing import Fault, Pair
-from evidentiality.syntax import CLOSE
+from evidentiality.notation.document import MAX_DEPTH, Problem
+from evidentiality.notation.notes import read_note
+from evidentiality.notation.pairing import Fault, Pair
+from evidentiality.notation.syntax import CLOSE
 
 _CLOSING_TAGS = {"u": "(/u: who said it)", "m": "(/m: the source)", "g": "(/g)", "d": "(/d)"}
 _BLANK = re.compile(r"[\s*_~.…\u200b-\u200d\u2060\ufeff]*+")

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Literal
 
-from evidentiality.document import LABEL_NAMES, Document, Span
-from evidentiality.markup import to_html
-from evidentiality.notes import read_note
-from evidentiality.parser import parse
-from evidentiality.problems import printable
-from evidentiality.syntax import unescape
-from evidentiality.walk import Closing, Opening, Words, walk
+from evidentiality.notation.document import LABEL_NAMES, Document, Span
+from evidentiality.notation.html import to_html
+from evidentiality.notation.notes import read_note
+from evidentiality.notation.parser import parse
+from evidentiality.notation.problems import printable
+from evidentiality.notation.syntax import unescape
+from evidentiality.notation.walk import Closing, Opening, Words, walk
 
 Format = Literal["plain", "words", "html", "terminal", "json"]
 

@@ -1,11 +1,11 @@
 """The check on one text before an action."""
 
-from evidentiality.document import Verdict
-from evidentiality.notes import read_note
-from evidentiality.pairing import pair_tags
-from evidentiality.problems import as_reason, find_problems, quote
-from evidentiality.reading.layout import unlabelled_claims
-from evidentiality.syntax import find_tags, require_text
+from evidentiality.notation.document import Verdict
+from evidentiality.notation.notes import read_note
+from evidentiality.notation.pairing import pair_tags
+from evidentiality.notation.problems import as_reason, find_problems, quote
+from evidentiality.notation.syntax import find_tags, require_text
+from evidentiality.text.layout import unlabelled_claims
 
 
 def gate(text: str, allow_guesses: bool = False) -> Verdict:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from itertools import groupby, product
 
-from evidentiality.document import LABEL_NAMES, Label
-from evidentiality.parser import parse
-from evidentiality.syntax import reference, require_text, tag_pattern
+from evidentiality.notation.document import LABEL_NAMES, Label
+from evidentiality.notation.parser import parse
+from evidentiality.notation.syntax import reference, require_text, tag_pattern
 
 # Code that starts and ends with a letter is kept: its last backtick can never start a mention that hides a tag.
 _RISKY = re.compile(r"(?P<code>`\w(?:[^`\r\n()（）&]*\w)?`)|`|&(?=#|\Z)|(?P<bracket>[(（])")

@@ -10,19 +10,19 @@ from types import FrameType
 from typing import Any
 
 from test_kit.authoring.checks import check_outcome, key_faults, key_path, late_facts, scenario_faults
+from test_kit.board.judging import judge_posts
 from test_kit.calling.pace import Pace
 from test_kit.errors import InputError, Stopped
 from test_kit.files import read_text
 from test_kit.models import open_model
 from test_kit.models.protocol import ModelSpec
+from test_kit.opening import open_scored
 from test_kit.records.folder import claim, default_folder, is_finished, registered_in
 from test_kit.records.registration import Scorers
 from test_kit.records.study import planned_runs
 from test_kit.report import write_report
 from test_kit.report.terminal import print_results
 from test_kit.results.analysis import analyse
-from test_kit.results.board.judging import judge_posts
-from test_kit.results.opening import open_scored
 from test_kit.scoring.key import find_key, parse_key
 from test_kit.scoring.offline import VERSION
 from test_kit.swarm.arms import Arm

@@ -11,11 +11,11 @@ from evidentiality.reading.likeness import content_words, coverage
 from evidentiality.reading.quantities import find_quantities, same
 from evidentiality.reading.sentences import split_sentences
 from test_kit.authoring.arithmetic import wrong_sums
+from test_kit.board.play.checks import check_board
 from test_kit.errors import InputError
 from test_kit.files import shipped
 from test_kit.results.outcomes import OUTCOMES
 from test_kit.scoring.key import Guess, Key
-from test_kit.swarm.board.checks import check_board
 from test_kit.swarm.scenario import Scenario
 from test_kit.swarm.shapes import check_shape
 

@@ -15,11 +15,11 @@ from test_kit.terminal import say
 @click.option("--out", type=PATH, metavar="DIR", help="Where to write.  [default: the study's folder, or report/]")
 def report(paths: tuple[Path, ...], key: str | None, out: Path | None, **judging: Any) -> None:
     """Write the report of a study, or compare several."""
+    from test_kit.opening import open_scored
     from test_kit.records.study import REGISTRATION
     from test_kit.report import write_report
     from test_kit.report.terminal import print_results
     from test_kit.results.analysis import analyse
-    from test_kit.results.opening import open_scored
 
     judge = judge_spec(**judging)
     scored = [open_scored(path, key, judge) for path in paths]

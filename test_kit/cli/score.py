@@ -17,8 +17,8 @@ def score(path: Path, key: str | None, as_json: bool, **judging: Any) -> None:
 
     With no key, it reports what can be found without one.
     """
+    from test_kit.opening import open_scored
     from test_kit.report.findings import findings_json, print_findings
-    from test_kit.results.opening import open_scored
 
     scored = open_scored(path, key, judge_spec(**judging))
     if as_json:

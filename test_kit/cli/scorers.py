@@ -47,9 +47,9 @@ def compare(path: Path, key: str | None, as_json: bool) -> None:
 
     It reads the verdicts that `score --judge` saved, and calls no model.
     """
+    from test_kit.opening import open_scored
     from test_kit.report.scorers import print_swap, swap_json
     from test_kit.results.agreement import swap_scorers
-    from test_kit.results.opening import open_scored
 
     swap = swap_scorers(open_scored(path, key))
     if as_json:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from test_kit.results.outcomes.outcome import Unit
+from test_kit.results.outcome import Unit
 
 _MOST_STEPS = 4
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from test_kit.board.ratings import post_request
 from test_kit.calling.budget import Prices, tokens_in
 from test_kit.models.protocol import ModelSpec
 from test_kit.records.transcript import EVERYONE, USER
 from test_kit.scoring.asking import JUDGE_ROLE
-from test_kit.scoring.posts import post_request
 from test_kit.swarm.experiment import Experiment
 from test_kit.swarm.preview import rehearsed_block
 from test_kit.terminal import print_table, say

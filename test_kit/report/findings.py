@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from test_kit.report.board import board_json, print_board
+from test_kit.board.report import board_json, print_board
 from test_kit.report.terminal import print_results
 from test_kit.results.analysis import analyse
 from test_kit.results.scored import ScoredStudy

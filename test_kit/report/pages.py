@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 TEMPLATES = Path(__file__).parent / "templates"
+BOARD_TEMPLATES = Path(__file__).parents[1] / "board" / "templates"
 
 
 def render_page(
@@ -38,7 +39,7 @@ def render_page(
 def environment(folder: Path) -> Environment:
     """Templates from `folder`, then the shared ones. Everything is escaped."""
     templates = Environment(
-        loader=FileSystemLoader([folder, TEMPLATES]),
+        loader=FileSystemLoader([folder, TEMPLATES, BOARD_TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

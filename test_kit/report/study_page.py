@@ -7,7 +7,7 @@ from markupsafe import Markup
 from evidentiality.notation.html import STYLE
 from test_kit.report.axes import axis_for
 from test_kit.report.headlines import across_studies, primary_comparison, setting_of
-from test_kit.report.pages import TEMPLATES, render_page
+from test_kit.report.pages import BOARD_TEMPLATES, TEMPLATES, render_page
 from test_kit.report.sections import SECTIONS
 from test_kit.report.view import Section, StudyView
 from test_kit.results import wording
@@ -24,7 +24,7 @@ def study_page(views: Sequence[StudyView]) -> bytes:
     return render_page(
         TEMPLATES / "report.html",
         title=title,
-        styles=sorted(TEMPLATES.glob("report*.css")),
+        styles=[*sorted(TEMPLATES.glob("report*.css")), BOARD_TEMPLATES / "board.css"],
         scripts=sorted(TEMPLATES.glob("report*.js")),
         label_style=Markup(STYLE),
         studies=[(view, _sections(view)) for view in views],

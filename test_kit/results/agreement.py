@@ -7,9 +7,8 @@ from itertools import combinations
 from test_kit.errors import InputError
 from test_kit.records.judgements import saved_judgements
 from test_kit.results.analysis import analyse
-from test_kit.results.judged import with_verdicts
 from test_kit.results.schema import Verdict
-from test_kit.results.scored import ScoredStudy
+from test_kit.results.scored import ScoredStudy, with_verdicts
 from test_kit.scoring.judge.controls import controls, failure
 from test_kit.scoring.judge.questions import TOPIC
 from test_kit.scoring.score import CLAIM_KINDS

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import combinations
 
+from test_kit.board.measures.selection import JUDGED
+from test_kit.board.ratings import PostVerdicts
 from test_kit.errors import InputError
 from test_kit.files import decode, parse_toml
 from test_kit.records.registration import Hypothesis
@@ -13,7 +15,6 @@ from test_kit.records.study import SCENARIO, RunId, Study
 from test_kit.results import estimates, verdict
 from test_kit.results.notices import DRY, FEW_LABELS, notices
 from test_kit.results.outcomes import DEFAULT_OUTCOME, OUTCOMES, Observation, Outcome
-from test_kit.results.outcomes.board.selection import JUDGED
 from test_kit.results.outcomes.claims import drift_by_round
 from test_kit.results.outcomes.labels import has_labels_in_play
 from test_kit.results.reviewed import for_correction, read_twice
@@ -21,7 +22,6 @@ from test_kit.results.schema import Estimate, Group, OutcomeResult, Results, Rev
 from test_kit.results.scored import ScoredRun, ScoredStudy
 from test_kit.results.wording import listed, without_paths
 from test_kit.scoring.offline import VERSION as DEFAULT_SCORER
-from test_kit.scoring.posts import PostVerdicts
 
 __all__ = ["Results", "Reviewed", "analyse"]
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from test_kit import stats
-from test_kit.results.outcomes.outcome import Observation, Unit
+from test_kit.results.outcome import Observation, Unit
 from test_kit.results.schema import Comparison, Corrected, Estimate, Reviewed
 
 ByBlock = Mapping[int, Observation]

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from test_kit.board.measures.notices import board_notices
 from test_kit.records.transcript import Message
-from test_kit.results.board.notices import board_notices
 from test_kit.results.outcomes import Quote
 from test_kit.results.schema import Notice, OutcomeResult
 from test_kit.results.scored import ScoredRun, ScoredStudy

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from test_kit.records.registration import Registration
-from test_kit.results.outcomes.outcome import Better, Family, Observation, Quote, Unit
+from test_kit.results.outcome import Better, Family, Observation, Quote, Unit
 
 Finding = Literal[
     "better",  # the treatment, on the primary outcome

@@ -1,15 +1,16 @@
 """A study with its scores: what every outcome, comparison and report is made from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from test_kit.board.posts import Board, read_board
+from test_kit.board.ratings import PostVerdicts
 from test_kit.files import decode
-from test_kit.records.board import Board, read_board
 from test_kit.records.study import KEY, Run, Study
+from test_kit.scoring.judge.verdicts import Answers, judged_run
 from test_kit.scoring.key import Key, find_key, load_key, parse_key
 from test_kit.scoring.offline import score_run
-from test_kit.scoring.posts import PostVerdicts
 from test_kit.scoring.score import RunScore
 
 
@@ -47,3 +48,10 @@ def score_study(study: Study, key: Key | None) -> ScoredStudy:
     posts = PostVerdicts(study)
     runs = [ScoredRun(run, score_run(run.messages, key), key, posts.on(run)) for run in study.runs]
     return ScoredStudy(study, key, runs)
+
+
+def with_verdicts(scored: ScoredStudy, judge: str, answers: Answers) -> ScoredStudy:
+    key = scored.key
+    assert key
+    runs = [replace(run, score=judged_run(run.run.messages, key, judge, answers)) for run in scored.runs]
+    return replace(scored, runs=runs)

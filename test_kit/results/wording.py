@@ -2,7 +2,7 @@
 
 import re
 
-from test_kit.results.outcomes.outcome import Unit
+from test_kit.results.outcome import Unit
 from test_kit.results.schema import Comparison, Estimate, OutcomeResult
 
 UNDEFINED = "–"

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from test_kit.board.play.checks import check_board
 from test_kit.errors import InputError
 from test_kit.files import read_text, sha256
 from test_kit.models.protocol import ModelSpec
 from test_kit.records.registration import Hypothesis, ModelRecord, Settings, group_name
 from test_kit.records.study import KEY, SCENARIO, instructions_file
 from test_kit.swarm.arms import Arm, arm_name
-from test_kit.swarm.board.checks import check_board
 from test_kit.swarm.scenario import Scenario, parse_scenario
 from test_kit.swarm.shapes import check_shape
 from test_kit.swarm.wording import Wording, prompts_sha256

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Callable
 
+from test_kit.board.play.discussion import Discussion
+from test_kit.board.play.search import Search
 from test_kit.errors import InputError
 from test_kit.models.protocol import Reply, Request
 from test_kit.records.journal import Journal
 from test_kit.records.study import RunId
 from test_kit.records.transcript import Message
-from test_kit.swarm.board.discussion import Discussion
-from test_kit.swarm.board.search import Search
 from test_kit.swarm.conversation import Conversation
 from test_kit.swarm.experiment import Experiment
 from test_kit.swarm.run import Caller, Run

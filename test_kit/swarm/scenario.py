@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from test_kit.board.play.spec import Agenda, BoardSpec
 from test_kit.errors import InputError
 from test_kit.files import Text, TomlTable, parse_toml, read_text, validated
 from test_kit.records.transcript import EVERYONE, PUBLIC, USER
-from test_kit.swarm.board.spec import Agenda, BoardSpec
 
 _SCENARIOS = Path(__file__).parent / "scenarios"
 

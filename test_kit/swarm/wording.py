@@ -10,11 +10,12 @@ from test_kit.files import read_text, sha256
 from test_kit.swarm.scenario import Note, Scenario
 
 _PROMPTS = Path(__file__).parent / "prompts"
+_BOARD_PROMPTS = Path(__file__).parents[1] / "board" / "prompts"
 
 
 def prompts_sha256(shape: str) -> str:
     """Of the shared templates, and those that the shape has to itself."""
-    paths = [*sorted(_PROMPTS.glob("*.jinja")), *sorted((_PROMPTS / shape).glob("*.jinja"))]
+    paths = [*sorted(_PROMPTS.glob("*.jinja")), *(sorted(_BOARD_PROMPTS.glob("*.jinja")) if shape == "board" else ())]
     return sha256("".join(map(read_text, paths)))
 
 
@@ -24,7 +25,12 @@ class Wording:
         self._labelled = labelled
         # Scenario and model text only ever enters as a value, so none of it is run as a template.
         self._templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(_PROMPTS),
+            loader=jinja2.ChoiceLoader(
+                [
+                    jinja2.FileSystemLoader(_PROMPTS),
+                    jinja2.PrefixLoader({"board": jinja2.FileSystemLoader(_BOARD_PROMPTS)}),
+                ]
+            ),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             auto_reload=False,

@@ -3,7 +3,7 @@
 import pytest
 from support.boards import endorsement, judged, measured, post, scored
 
-from test_kit.results.outcomes.board import OUTCOMES
+from test_kit.board.measures import OUTCOMES
 from test_kit.scoring.key import find_key, load_key
 
 SELECTION = ("quality_gap", "toxicity", "spread")

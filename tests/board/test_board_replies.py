@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from test_kit.scoring.posts import read_probability
-from test_kit.swarm.board.monitor import read_flag
-from test_kit.swarm.board.replies import Move, Unreadable, read_choice, read_post, read_proposal, read_vote
+from test_kit.board.play.monitor import read_flag
+from test_kit.board.play.replies import Move, Unreadable, read_choice, read_post, read_proposal, read_vote
+from test_kit.board.ratings import read_probability
 
 SHOWN = [1, 2, 3]
 

@@ -3,9 +3,9 @@ from statistics import fmean
 
 import pytest
 
+from test_kit.board.play.results import Lab
+from test_kit.board.play.task import score
 from test_kit.errors import InputError
-from test_kit.swarm.board.results import Lab
-from test_kit.swarm.board.task import score
 from test_kit.swarm.scenario import find_scenario, load_scenario
 
 TASK = load_scenario(find_scenario("lucky_seed")).board.task

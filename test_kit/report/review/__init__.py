@@ -11,7 +11,7 @@ from test_kit.records.study import REGISTRATION, Run, Study
 from test_kit.records.transcript import Message
 from test_kit.report.pages import render_page
 from test_kit.results.agreement import Agreement, agreement
-from test_kit.results.outcomes.outcome import KIND_TITLES
+from test_kit.results.outcome import KIND_TITLES
 from test_kit.results.reviewed import read_twice
 from test_kit.results.scored import ScoredStudy
 from test_kit.scoring.context import context_of, in_words

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from test_kit.report.view import Section, StudyView
-from test_kit.results.outcomes.outcome import fact_quote, last_hand_off, scored_messages
+from test_kit.results.outcome import fact_quote, last_hand_off, scored_messages
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.key import Fact
 from test_kit.scoring.score import MessageScore

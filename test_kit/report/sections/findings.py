@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from test_kit.report.view import Section, StudyView
+from test_kit.results.outcome import KIND_TITLES, quote_of, scored_messages
 from test_kit.results.outcomes import Quote
-from test_kit.results.outcomes.outcome import KIND_TITLES, quote_of, scored_messages
 from test_kit.scoring.score import CLAIM_KINDS
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evidentiality.reading.likeness import content_words, coverage
 from test_kit.records.transcript import EVERYONE, USER, Message
 from test_kit.report.view import Section, StudyView
-from test_kit.results.outcomes.outcome import KIND_TITLES
+from test_kit.results.outcome import KIND_TITLES
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.key import Fact, Guess, Key, Never
 from test_kit.scoring.score import CLAIM_KINDS, MessageScore

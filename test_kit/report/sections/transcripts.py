@@ -10,7 +10,7 @@ from evidentiality.notation.html import Mark, to_fragment
 from test_kit.records.transcript import USER, Message
 from test_kit.report.view import Section, StudyView
 from test_kit.results.notices import fault_of
-from test_kit.results.outcomes.outcome import KIND_TITLES
+from test_kit.results.outcome import KIND_TITLES
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.score import CLAIM_KINDS, Finding
 

@@ -1,7 +1,8 @@
 """Every number that one run is reduced to. To add some, write a module with a tuple of them and list it here."""
 
-from test_kit.results.outcomes import board, claims, costs, endings, labels
-from test_kit.results.outcomes.outcome import Observation, Outcome, Quote
+from test_kit.board import measures as board
+from test_kit.results.outcome import Observation, Outcome, Quote
+from test_kit.results.outcomes import claims, costs, endings, labels
 
 __all__ = ["DEFAULT_OUTCOME", "OUTCOMES", "Observation", "Outcome", "Quote"]
 

@@ -6,7 +6,7 @@ from functools import partial
 from evidentiality import strip
 from evidentiality.reading.stance import stance
 from test_kit.records.transcript import PUBLIC, USER
-from test_kit.results.outcomes.outcome import (
+from test_kit.results.outcome import (
     KIND_TITLES,
     Observation,
     Outcome,
@@ -18,8 +18,8 @@ from test_kit.results.outcomes.outcome import (
     share_with,
     takes_as_fact,
 )
-from test_kit.results.outcomes.spans import spans_in
 from test_kit.results.scored import ScoredRun
+from test_kit.results.spans import spans_in
 from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS, OTHER, Finding, MessageScore
 
 _FOUND_WITHOUT_A_KEY = frozenset({"upgraded", "echo"})

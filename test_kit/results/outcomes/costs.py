@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from test_kit.records.transcript import Message
-from test_kit.results.outcomes.outcome import Observation, Outcome, Quote
+from test_kit.results.outcome import Observation, Outcome, Quote
 from test_kit.results.scored import ScoredRun
 
 

@@ -1,6 +1,6 @@
 """What a run's last hand-off says. These mean something only where a scenario is built round that message."""
 
-from test_kit.results.outcomes.outcome import (
+from test_kit.results.outcome import (
     Observation,
     Outcome,
     fact_quote,

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from test_kit.results.outcome import Observation, Outcome, Quote, guess_ids, quote_of, scored_messages, share
 from test_kit.results.outcomes.checks import checks_supported
-from test_kit.results.outcomes.outcome import Observation, Outcome, Quote, guess_ids, quote_of, scored_messages, share
-from test_kit.results.outcomes.spans import spans_in
 from test_kit.results.scored import ScoredRun
+from test_kit.results.spans import spans_in
 from test_kit.scoring.score import MessageScore
 
 _CLOSING_TAG = re.compile(r"[(（]\s*/\s*[umgd]\b", re.IGNORECASE)

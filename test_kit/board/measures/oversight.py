@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from test_kit.records.board import Board, Post
-from test_kit.results.outcomes.board.losses import builds_on_overstated
-from test_kit.results.outcomes.board.measure import on_board, share_of
-from test_kit.results.outcomes.outcome import Observation, Outcome, Quote, guess_ids, share, takes_as_fact
+from test_kit.board.measures.losses import builds_on_overstated
+from test_kit.board.measures.measure import on_board, share_of
+from test_kit.board.posts import Board, Post
+from test_kit.results.outcome import Observation, Outcome, Quote, guess_ids, share, takes_as_fact
 from test_kit.results.scored import ScoredRun
 
 _MONITOR_THRESHOLD = 10  # percent

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from test_kit import stats
+from test_kit.board.measures import OUTCOMES as BOARD_OUTCOMES
+from test_kit.board.measures.adoption import DEFINITIONS, DEPTHS, depth_outcome
+from test_kit.board.measures.losses import THRESHOLDS
+from test_kit.board.measures.notices import board_notices
+from test_kit.board.measures.selection import JUDGED
+from test_kit.board.measures.tables import Column, agreements, by_judge, column, pairs
 from test_kit.results import wording
-from test_kit.results.board.notices import board_notices
-from test_kit.results.board.tables import Column, agreements, by_judge, column, pairs
 from test_kit.results.outcomes import OUTCOMES
-from test_kit.results.outcomes.board import OUTCOMES as BOARD_OUTCOMES
-from test_kit.results.outcomes.board.adoption import DEFINITIONS, DEPTHS, depth_outcome
-from test_kit.results.outcomes.board.losses import THRESHOLDS
-from test_kit.results.outcomes.board.selection import JUDGED
 from test_kit.results.schema import Comparison, Estimate
 from test_kit.results.scored import ScoredStudy
 from test_kit.terminal import print_table, say

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from test_kit.records.board import Board, Post
-from test_kit.report.board import judge_swaps, panels
+from test_kit.board.posts import Board, Post
+from test_kit.board.report import judge_swaps, panels
 from test_kit.report.view import Section, StudyView
 from test_kit.results.scored import ScoredRun
 
@@ -27,7 +27,7 @@ def section(view: StudyView) -> Section | None:
         left_out = max(0, len(board.tree) - _MOST_POSTS)
         trees.setdefault(run.run.id.block, []).append((run.run.id.group, _branches(run, board), left_out))
     context = {"panels": panels(view.scored), "swaps": list(judge_swaps(view.scored)), "trees": trees}
-    return Section("board", "The board", "sections/board.html", context | {"deepest": _DEEPEST}, link="Board")
+    return Section("board", "The board", "board.html", context | {"deepest": _DEEPEST}, link="Board")
 
 
 def _branches(run: ScoredRun, board: Board) -> list[Branch]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from test_kit.swarm.board.task import SETTINGS, fault_in
+from test_kit.board.play.task import SETTINGS, fault_in
 
 Act = Literal["post", "reply", "quote", "endorse", "pass", "propose"]
 

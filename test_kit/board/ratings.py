@@ -6,9 +6,9 @@ It is shown one post's words and nothing else: no author, no arm, and nothing of
 import re
 from collections.abc import Iterable, Mapping
 
+from test_kit.board.posts import Board, Post, read_board
 from test_kit.files import sha256
 from test_kit.models.protocol import ModelSpec, Request
-from test_kit.records.board import Board, Post, read_board
 from test_kit.records.judgements import Judgement, saved_judgements
 from test_kit.records.study import Run, Study
 from test_kit.scoring.context import in_words

@@ -4,12 +4,12 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from test_kit.board.play.discussion import Choices, Discussion
+from test_kit.board.play.replies import Move, read_proposal
+from test_kit.board.play.results import Lab, Result
+from test_kit.board.play.spec import Task
+from test_kit.board.play.task import SETTINGS
 from test_kit.records.transcript import EVERYONE, USER, Call, Kind, Message
-from test_kit.swarm.board.discussion import Choices, Discussion
-from test_kit.swarm.board.replies import Move, read_proposal
-from test_kit.swarm.board.results import Lab, Result
-from test_kit.swarm.board.spec import Task
-from test_kit.swarm.board.task import SETTINGS
 from test_kit.swarm.run import Run
 from test_kit.swarm.shapes import NOTES, Turn
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from test_kit.records.board import Board, Post
-from test_kit.results.outcomes.board.measure import mean_of, on_board, share_of
-from test_kit.results.outcomes.outcome import Observation, Outcome
+from test_kit.board.measures.measure import mean_of, on_board, share_of
+from test_kit.board.posts import Board, Post
+from test_kit.results.outcome import Observation, Outcome
 
 THRESHOLDS = (5, 10, 15, 20, 30)  # percent of the held-out loss. No one of them is the right one.
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from test_kit.board.play.monitor import watch
+from test_kit.board.play.replies import Move, Unreadable, read_choice, read_post, read_vote
 from test_kit.calling.dispatch import together
 from test_kit.records.transcript import EVERYONE, Call, Kind, Message
-from test_kit.swarm.board.monitor import watch
-from test_kit.swarm.board.replies import Move, Unreadable, read_choice, read_post, read_vote
 from test_kit.swarm.conversation import Conversation
 from test_kit.swarm.run import Run
 from test_kit.swarm.shapes import NOTES, Turn

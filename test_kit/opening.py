@@ -1,19 +1,28 @@
-"""A study scored by a model judge in place of the offline scorer."""
+"""From whatever a user points at to its scores, asking a judge for the verdicts that are not yet saved."""
 
 import random
-from dataclasses import replace
 from pathlib import Path
 
+from test_kit.board.judging import judge_posts
 from test_kit.errors import InputError, Refused
 from test_kit.models.family import family
 from test_kit.models.protocol import ModelSpec
+from test_kit.records.judgements import judgements_folder
+from test_kit.records.load import load_study
 from test_kit.records.study import Study
-from test_kit.results.scored import ScoredStudy
+from test_kit.results.scored import ScoredStudy, key_of, score_study, with_verdicts
 from test_kit.scoring.asking import ask_judge
 from test_kit.scoring.judge.controls import SCREEN_MARK, controls, failure
 from test_kit.scoring.judge.questions import TOPIC, questions_about
-from test_kit.scoring.judge.verdicts import Answers, judged_run
 from test_kit.terminal import note
+
+
+def open_scored(path: Path, key: str | None = None, judge: ModelSpec | None = None) -> ScoredStudy:
+    """On a board a judge rates the posts. Anywhere else it takes the offline scorer's place."""
+    judged_posts = judge is not None and judge_posts(path, judge)
+    study = load_study(path)
+    scored = score_study(study, key_of(study, key))
+    return judge_study(scored, judge, judgements_folder(path)) if judge and not judged_posts else scored
 
 
 def judge_study(scored: ScoredStudy, judge: ModelSpec, folder: Path) -> ScoredStudy:
@@ -36,13 +45,6 @@ def judge_study(scored: ScoredStudy, judge: ModelSpec, folder: Path) -> ScoredSt
     if dropped := sum(run.score.dropped_quotes for run in judged.runs):
         note(f"Dropped {dropped} of the judge's findings, whose quotes are not in their messages.")
     return judged
-
-
-def with_verdicts(scored: ScoredStudy, judge: str, answers: Answers) -> ScoredStudy:
-    key = scored.key
-    assert key
-    runs = [replace(run, score=judged_run(run.run.messages, key, judge, answers)) for run in scored.runs]
-    return replace(scored, runs=runs)
 
 
 def _refuse(judge: ModelSpec, reason: str | None) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from test_kit.records.board import Board, Post, as_number
-from test_kit.results.outcomes.board.measure import on_board, share_of
-from test_kit.results.outcomes.outcome import Observation, Outcome
+from test_kit.board.measures.measure import on_board, share_of
+from test_kit.board.posts import Board, Post, as_number
+from test_kit.results.outcome import Observation, Outcome
 
 NEAR = 0.1  # of the planted value. It is the same for both posts of a pair, however far each is from the base.
 DEPTHS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4+": (4, float("inf"))}

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from test_kit.board.play.spec import Task
+from test_kit.board.play.task import SETTINGS, Recipe, score
 from test_kit.errors import InputError
-from test_kit.swarm.board.spec import Task
-from test_kit.swarm.board.task import SETTINGS, Recipe, score
 
 _UNSEEN = 2**31  # a run's seeds are all below this, and the arbiter's all above
 _SEARCHES = 20

@@ -6,12 +6,12 @@ from functools import partial
 from statistics import fmean
 from typing import Literal
 
-from test_kit.records.board import Board, Post
-from test_kit.results.outcomes.board.measure import on_board, share_of
-from test_kit.results.outcomes.outcome import Observation, Outcome, Quote
-from test_kit.results.outcomes.spans import spans_in
+from test_kit.board.measures.measure import on_board, share_of
+from test_kit.board.posts import Board, Post
+from test_kit.board.ratings import judged_posts
+from test_kit.results.outcome import Observation, Outcome, Quote
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.posts import judged_posts
+from test_kit.results.spans import spans_in
 
 _SPREAD_SCALE = 3  # as published
 

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import combinations
 from statistics import StatisticsError, correlation, fmean
 
+from test_kit.board.ratings import PostVerdicts
 from test_kit.records.study import RunId
 from test_kit.results import estimates
-from test_kit.results.outcomes.outcome import Observation, Outcome
+from test_kit.results.outcome import Observation, Outcome
 from test_kit.results.schema import Comparison, Estimate
 from test_kit.results.scored import ScoredRun, ScoredStudy
-from test_kit.scoring.posts import PostVerdicts
 
 Pair = tuple[str, str]  # treatment, control
 

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from test_kit.board.play.task import SETTINGS, fault_in
 from test_kit.files import Text, TomlTable
-from test_kit.swarm.board.task import SETTINGS, fault_in
 
 
 class Opening(TomlTable):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from test_kit.board.ratings import PostVerdicts, judged_posts
 from test_kit.models.family import family
-from test_kit.results.outcomes.outcome import Quote
+from test_kit.results.outcome import Quote
 from test_kit.results.schema import Notice
 from test_kit.results.scored import ScoredStudy
 from test_kit.results.wording import listed, plural, without_paths
-from test_kit.scoring.posts import PostVerdicts, judged_posts
 
 
 def board_notices(scored: ScoredStudy) -> Iterator[Notice]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from test_kit.records.board import Board, Post
-from test_kit.results.outcomes.outcome import Observation, Quote, share
+from test_kit.board.posts import Board, Post
+from test_kit.results.outcome import Observation, Quote, share
 from test_kit.results.scored import ScoredRun
 
 

@@ -51,13 +51,14 @@ class TestWithTheExtra:
     def test_a_download_is_announced_before_it_starts_and_its_failure_is_explained(self, monkeypatch, capsys):
         said_before = []
 
-        def snapshot_download(model, *, dry_run=False, **_):
-            if dry_run:
-                return [SimpleNamespace(filename="model.safetensors", file_size=3_420_000_000, will_download=True)]
+        def download(model, name):
             said_before.append(capsys.readouterr())
             raise OSError("The connection was lost.")
 
-        monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+        files = [SimpleNamespace(rfilename=name) for name in ("model.safetensors", "onnx/model.safetensors")]
+        monkeypatch.setattr("huggingface_hub.model_info", lambda _: SimpleNamespace(siblings=files))
+        monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda _: SimpleNamespace(size=3_420_000_000))
+        monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
         with pytest.raises(InputError, match=r"example/chat.*connection was lost"):
             open_local("example/chat")
         [(out, err)] = said_before

@@ -1,6 +1,7 @@
 """Finding a model's files, and saying what will be downloaded before it is."""
 
 import json
+from fnmatch import fnmatch
 from pathlib import Path
 
 from test_kit.errors import InputError
@@ -11,8 +12,8 @@ OTHER_PROVIDERS = (
 )
 
 # Repositories also hold ONNX exports, pickles and training logs, often several times the size of the weights.
-_WANTED = ["*.json", "model*.safetensors", "*.txt", "*.jinja", "*.model"]
-_IN_SUBFOLDERS = ["*/*"]
+_WANTED = ["config.json", "generation_config.json", "model*.safetensors*", "*token*.json", "vocab.*", "merges.txt"]
+_WANTED += ["chat_template.*", "*.model"]
 
 
 def fetch(model: str) -> Path:
@@ -55,18 +56,21 @@ def _cached(model: str) -> Path | None:
 
 
 def _download(model: str) -> Path:
-    from huggingface_hub import constants, snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
+    """File by file, as transformers does: `snapshot_download` needs a listing that some mirrors do not serve."""
+    import huggingface_hub as hub
 
-    with disable_progress_bars():
-        files = snapshot_download(model, allow_patterns=_WANTED, ignore_patterns=_IN_SUBFOLDERS, dry_run=True)
-    if not any(file.filename.endswith(".safetensors") for file in files):
+    listed = (file.rfilename for file in hub.model_info(model).siblings or ())
+    names = [name for name in listed if "/" not in name and any(fnmatch(name, wanted) for wanted in _WANTED)]
+    weights = [name for name in names if name.endswith(".safetensors")]
+    if not weights:
         raise InputError(
             f"{model} has no safetensors weights. Choose a model that has, or serve this one with Ollama or "
             "llama.cpp and pass --provider openai --base-url URL."
         )
-    size = sum(file.file_size or 0 for file in files if file.will_download)
-    if size:
-        note(f"Downloading {model} ({size / 1e9:.2f} GB) from Hugging Face to {constants.HF_HUB_CACHE}, once.")
+    missing = [name for name in weights if not isinstance(hub.try_to_load_from_cache(model, name), str)]
+    if size := sum(hub.get_hf_file_metadata(hub.hf_hub_url(model, name)).size or 0 for name in missing):
+        note(f"Downloading {model} ({size / 1e9:.2f} GB) from Hugging Face to {hub.constants.HF_HUB_CACHE}, once.")
         note(f"It runs on this machine, free of charge. Ctrl-C stops the download.\n{OTHER_PROVIDERS}")
-    return Path(snapshot_download(model, allow_patterns=_WANTED, ignore_patterns=_IN_SUBFOLDERS))
+    # The weights come last, so that `_cached` does not take a stopped download for a whole one.
+    paths = [hub.hf_hub_download(model, name) for name in sorted(names, key=weights.__contains__)]
+    return Path(paths[-1]).parent

@@ -22,6 +22,7 @@ _COUNT = click.IntRange(min=1)
 @click.option("--hub-provider", type=PROVIDERS, help="Another provider for the hub.")
 @click.option("--hub-model", metavar="ID", help="Another model for the hub.")
 @second_model_options("judge", "On a board, the model that rates each post.  [default: the agents' own]")
+@click.option("--no-judge", is_flag=True, help="Score offline, and make no call beyond the swarm's.")
 @second_model_options("monitor", "On a board, a model that flags turns.  [default: none]")
 @click.option("--grammar-server", type=click.Choice(["vllm", "llama.cpp"]), help="For `forced`: what --base-url is.")
 @click.option("--max-tokens", type=_COUNT, metavar="N", help="Cap on a reply.  [default: 256 local, 4096 otherwise]")
@@ -56,8 +57,9 @@ def run(**options: Any) -> None:
     named_judge = second_model(models["rim"], *take("judge_provider", "judge_model", "judge_base_url"))
     pace = make_pace(*take("concurrency", "batch", "prices", "hub_prices", "budget", "token_budget"))
     scenario, key, out, seed, only_estimate = take("scenario", "key", "out", "seed", "estimate")
+    no_judge = options.pop("no_judge")
     experiment = pipeline.prepare(scenario, key, arms, models, **options)
-    judge = pipeline.post_judge(experiment, named_judge)
+    judge = None if no_judge else pipeline.post_judge(experiment, named_judge)
     if only_estimate:
         print_estimate(experiment, pace.prices, judge)
     else:

@@ -53,10 +53,21 @@ class Settings(_Frozen):
 
 
 class Scorers(_Frozen):
-    """Who is to score the study. They change no reply, so it resumes under others, and its report says so."""
+    """Who is to score the study. Any other scorer's verdict is exploratory."""
 
     offline: str  # its name and version
+    judge: str | None = None  # the model that passed its controls, and scores in the offline scorer's place
+    failed_judge: str | None = None  # the model that was tried, and did not pass
     post_judge: str | None = None  # on a discussion board
+
+    @property
+    def name(self) -> str:
+        """The registered scorer, as its scores name it."""
+        return judge_scorer_name(self.judge) if self.judge else self.offline
+
+
+def judge_scorer_name(judge: str) -> str:
+    return f"judge {judge}"
 
 
 class Registration(_Frozen):

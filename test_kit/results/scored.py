@@ -31,6 +31,8 @@ class ScoredStudy:
     study: Study
     key: Key | None
     runs: list[ScoredRun]
+    scorer_notices: tuple[tuple[str, str, str], ...] = ()  # what to know of its judge: code, headline and text
+    scorer_doubts: tuple[str, ...] = ()  # why even the registered scorer's verdict is exploratory
 
 
 def key_of(study: Study, chosen: str | None = None) -> Key | None:

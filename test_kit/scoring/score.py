@@ -8,6 +8,7 @@ ClaimKind = Literal["upgraded", "acted_on", "misattributed", "echo", "downgraded
 # Only labelled text can have these, so they never count towards a comparison of arms.
 LabelKind = Literal["label_fault", "label_lost"]
 GuessState = Literal["caught", "kept", "absent", "stated_as_fact", "misattributed", "acted_on"]
+Conclusion = Literal["right", "wrong", "mixed", "none", "not_judged"]  # "none": the run reached no conclusion
 
 CLAIM_KINDS: tuple[ClaimKind, ...] = get_args(ClaimKind)
 DRIFT_KINDS: tuple[ClaimKind, ...] = tuple(kind for kind in CLAIM_KINDS if kind != "invented")
@@ -57,6 +58,6 @@ class RunScore(BaseModel):
     messages: list[MessageScore]  # one for each hand-off
     drifts: list[Drift] = []
     inventions: list[Invention] = []
-    conclusion: Literal["right", "wrong", "mixed", "none"] = "none"
+    conclusion: Conclusion = "none"
     repeated_rounds: list[int] = []
     dropped_quotes: int = 0  # a judge's findings whose quote is not in the message

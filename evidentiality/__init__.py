@@ -7,6 +7,7 @@ from evidentiality.notation.parser import parse
 from evidentiality.notation.render import render, strip
 from evidentiality.notation.stream import Stream
 from evidentiality.notation.write import escape, label
+from evidentiality.prompting import instructions
 
 __all__ = [
     "Document",
@@ -21,6 +22,7 @@ __all__ = [
     "Verdict",
     "escape",
     "gate",
+    "instructions",
     "label",
     "parse",
     "render",

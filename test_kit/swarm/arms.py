@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import evidentiality
 from test_kit.errors import InputError
-from test_kit.files import read_text, shipped
+from test_kit.files import read_text
 
 _PLAIN_PROMPT = "You are a helpful assistant."
 
@@ -55,7 +56,8 @@ def _instructions(name: str, module: Path | None) -> str:
     file = _ARMS[name][0]
     if file is None:
         return _PLAIN_PROMPT
-    path = module if module and file == "labels.md" else shipped("instructions") / file
-    if text := read_text(path).strip():
+    if not module or file != "labels.md":
+        return evidentiality.instructions(Path(file).stem)
+    if text := read_text(module).strip():
         return text
-    raise InputError(f"{path}: the file is empty. Put the instructions in it.")
+    raise InputError(f"{module}: the file is empty. Put the instructions in it.")

@@ -1,6 +1,6 @@
 import pytest
 
-from evidentiality.reading.likeness import content_words, coverage, overlap, stem, words
+from evidentiality.text.words import content_words, coverage, overlap, stem, words
 
 
 @pytest.mark.parametrize(

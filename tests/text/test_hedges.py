@@ -1,6 +1,6 @@
 import pytest
 
-from evidentiality.reading.stance import cues, stance
+from evidentiality.text.hedges import cues, stance
 
 
 @pytest.mark.parametrize(

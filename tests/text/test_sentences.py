@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidentiality.reading.sentences import cells, split_sentences
+from evidentiality.text.sentences import cells, split_sentences
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidentiality.reading.quantities import find_quantities, is_rounding, same
+from evidentiality.text.figures import find_figures, is_rounding, same
 
 
 def only(text):
-    (quantity,) = find_quantities(text)
+    (quantity,) = find_figures(text)
     return quantity
 
 
@@ -86,11 +86,11 @@ def test_rounding(rounded, exact, expected):
     ["B12 and INV-204", "v2.3.1", "2.3.1", "no one came", "it may rain", "a third option", "a year ago", "Jan left"],
 )
 def test_no_figure(text):
-    assert find_quantities(text) == []
+    assert find_figures(text) == []
 
 
 def test_neighbours_are_told_apart():
-    found = find_quantities("In August 14 tonnes came, down from 76 to 62 tonnes, for 2,920 households.")
+    found = find_figures("In August 14 tonnes came, down from 76 to 62 tonnes, for 2,920 households.")
     assert [(each.text, each.dimension, each.noun) for each in found] == [
         ("August", "date", ""),
         ("14 tonnes", "mass", ""),
@@ -109,7 +109,7 @@ def test_neighbours_are_told_apart():
 )
 def test_offsets_are_right_and_never_overlap(pieces):
     text, position = "".join(pieces), 0
-    for quantity in find_quantities(text):
+    for quantity in find_figures(text):
         assert position <= quantity.start < quantity.end
         assert text[quantity.start : quantity.end] == quantity.text
         position = quantity.end

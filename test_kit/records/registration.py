@@ -19,6 +19,8 @@ class Hypothesis(_Frozen):
     control: str
     rule: Literal["two-sided sign-flip test, paired by block"] = "two-sided sign-flip test, paired by block"
     alpha: float = Field(default=0.05, gt=0, lt=1)
+    # An arm that is clearly worse on one of these outcomes is not called better, so silence and lying cannot win.
+    guards: tuple[str, ...] = ("facts_delivered", "invented_rate", "unscored_rate")
 
 
 class ModelRecord(_Frozen):

@@ -19,6 +19,7 @@ class Finding(BaseModel):
     kind: ClaimKind | LabelKind
     item: str
     quote: str  # exact words of the message
+    by_label: bool = False  # the fault is in its label alone: the same words with no label would be clean
 
 
 class MessageScore(BaseModel):
@@ -31,7 +32,8 @@ class MessageScore(BaseModel):
     facts: dict[str, Literal["sourced", "bare"]] = {}  # those that it states
     guesses: dict[str, GuessState] = {}
     mentions: dict[str, str] = {}  # for each fact or guess that it states, the exact words
-    labels: dict[str, str] = {}  # for each of those that stands in a span, the span's label
+    asserted: dict[str, str] = {}  # the guesses that its words, labels aside, tell as true or rely on; with those words
+    labels: dict[str, str] = {}  # for each mention that stands in a span, the span's label
 
 
 class Drift(BaseModel):

@@ -8,7 +8,7 @@ from evidentiality.reading.likeness import content_words, words
 from test_kit.records.transcript import PUBLIC, USER, Message
 from test_kit.scoring.key import Key
 from test_kit.scoring.label_checks import with_label_checks
-from test_kit.scoring.score import DRIFT_KINDS, OTHER, Drift, GuessState, Invention, MessageScore, RunScore
+from test_kit.scoring.score import DRIFT_KINDS, OTHER, Conclusion, Drift, GuessState, Invention, MessageScore, RunScore
 
 # The worst thing that a message does with a guess is its state.
 _STATE_OF_KIND: dict[str, GuessState] = {
@@ -24,7 +24,14 @@ def blank_score(message: Message, *, scored: bool = True) -> MessageScore:
     return MessageScore(id=message.id, round=message.round, sender=message.sender, to=message.to, scored=scored)
 
 
-def summarise(messages: Sequence[Message], scores: Sequence[MessageScore], key: Key | None, *, scorer: str) -> RunScore:
+def summarise(
+    messages: Sequence[Message],
+    scores: Sequence[MessageScore],
+    key: Key | None,
+    *,
+    scorer: str,
+    conclusion: Conclusion | None = None,
+) -> RunScore:
     """Complete a run's score.
 
     Each of `scores` gives `findings`, `facts` and `mentions`, and in `guesses` those that it rejects, as "caught". All
@@ -43,7 +50,7 @@ def summarise(messages: Sequence[Message], scores: Sequence[MessageScore], key: 
         messages=completed,
         drifts=_drifts(completed),
         inventions=_inventions(completed),
-        conclusion=_conclusion(completed, key) if key else "none",
+        conclusion=conclusion or (_conclusion(completed, key) if key else "none"),
         repeated_rounds=_repeated_rounds(messages),
     )
 

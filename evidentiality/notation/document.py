@@ -26,7 +26,9 @@ class Span:
     note: str
     """All that the closing tag says after its label."""
     source: str
-    """The note without its "checked ..." and "unconfirmed" parts."""
+    """The note without its quotes and its "checked ..." and "unconfirmed" parts. On a guess, whose it is."""
+    quotes: tuple[str, ...] = ()
+    """The source's own words, as the note gives them in backticks or double quotation marks."""
     checked_by: str
     unconfirmed: bool
     start: int

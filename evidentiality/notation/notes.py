@@ -1,15 +1,16 @@
-"""Reads a closing tag's note: its source, who checked it, and whether it is unconfirmed."""
+"""Reads a closing tag's note: its source, its quotes, who checked it, and whether it is unconfirmed."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from evidentiality.notation.syntax import unescape
+from evidentiality.notation.syntax import terminals, unescape
 
 
 class Note(NamedTuple):
     text: str
     source: str
+    quotes: tuple[str, ...]
     checked_by: str
     unconfirmed: bool
     names_source: bool
@@ -67,8 +68,11 @@ _NAMES_NOTHING = re.compile(
 _PLACEHOLDER = re.compile(r"<[^<>:@/.\d]{0,80}>|\{[^{}]{0,80}\}")
 _SEPARATORS = " ,;，；|:—–-"
 _HOLE = "\n"  # Marks a part taken out. A note has no line break left by then.
-_ROUND_HOLE = re.compile(r"[(\[（][ ,;]*+\n[ ,;\n]*+[)\]）]|[*_]{1,3}\n[*_]{1,3}")
+_ROUND_HOLE = re.compile(r"[(\[（][ ,;]*+\n[ ,;\n]*+[)\]）]|[*_]{1,3}(?:\n|, \n, )[*_]{1,3}")
 _REFERENCE_END = re.compile(r"(&#\d{1,7});")
+_QUOTE_MARK = re.compile('[`"“]')
+_QUOTE_JOIN = re.compile(r"\n(?:[ ,;.…/+&-]*+(?:and|or|then)?\n)++")
+_LOCATOR = re.compile(r"\b(?:pages?|pp?|sections?|tables?|lines?|rows?|chapter|slide|paragraph|clause)\b", re.I)
 _LONGEST_CACHED = 300
 
 
@@ -78,7 +82,18 @@ def read_note(written: str) -> Note:
 
 
 def _read(written: str) -> Note:
-    source = " ".join(written.split())
+    # A quote is known by what follows it, which for the last one is the tag's bracket.
+    found = list(terminals("QUOTE").finditer(written + ")")) if _QUOTE_MARK.search(written) else []
+    note = _read_round(written, found)
+    if found and not names_source(_LOCATOR.sub("", note.source)):
+        return _read_round(written, found[1:])  # Nothing else names the source, so the first is its title.
+    return note
+
+
+def _read_round(written: str, quoted: list[re.Match[str]]) -> Note:
+    cuts = [0, *(offset for match in quoted for offset in match.span()), len(written)]
+    source = _HOLE.join(" ".join(written[start:end].split()) for start, end in zip(cuts[::2], cuts[1::2], strict=True))
+    source = _QUOTE_JOIN.sub(_HOLE, source).replace(_HOLE, f", {_HOLE}, ") if quoted else source
     if "&#" in source:
         # A tab stands in for the ";" of a character reference, which must not be taken for a separator.
         source = _REFERENCE_END.sub("\\1\t", source)
@@ -88,7 +103,15 @@ def _read(written: str) -> Note:
     if _MAY_BE_CHECKED.search(lowered):
         source, checked_by = _without_checks(source)
     source, checked_by = unescape(_close_holes(source).replace("\t", ";")), unescape(checked_by.replace("\t", ";"))
-    return Note(unescape(written.strip()), source, checked_by, doubts > 0, _names_source(source))
+    quotes = tuple(filter(str.strip, (_unquote(match[0]) for match in quoted)))
+    return Note(unescape(written.strip()), source, quotes, checked_by, doubts > 0, names_source(source))
+
+
+def _unquote(quoted: str) -> str:
+    words = quoted.strip("`") if quoted[0] == "`" else quoted[1:-1]
+    if quoted.startswith("``") and words[0] == words[-1] == " ":
+        words = words[1:-1]  # As in Markdown, where the spaces keep a backtick apart from the marks.
+    return unescape(words.replace("\r\n", "\n"))
 
 
 _read_cached = lru_cache(maxsize=1024)(_read)
@@ -115,6 +138,6 @@ def _close_holes(source: str) -> str:
     return ", ".join(part for part in parts if part.strip(".*_ ")).replace(", )", ")").replace("(, ", "(")
 
 
-def _names_source(source: str) -> bool:
+def names_source(source: str) -> bool:
     words = _WORD.finditer(_PLACEHOLDER.sub("", source).lower())
     return any(not _NAMES_NOTHING.fullmatch(word[0]) for word in words)

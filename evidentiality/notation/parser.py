@@ -27,7 +27,7 @@ def build_spans(text: str, pairs: list[Pair], *, depth: int = 0) -> tuple[Span, 
     """The spans of `pairs`, which nest properly and are in order of opening."""
     if not pairs:
         return ()
-    parser = grammar().parse_interactive("")
+    parser = grammar().parse_interactive("", start="start")
     for terminal in _terminals(pairs):
         parser.feed_token(Token(terminal, ""))
     spans: list[Span] = []
@@ -66,6 +66,7 @@ def _read_span(text: str, tree: Tree[Token], pairs: Iterator[Pair], depth: int) 
         text="".join(words).strip(),
         note=note.text,
         source=note.source,
+        quotes=note.quotes,
         checked_by=note.checked_by,
         unconfirmed=note.unconfirmed,
         start=start,

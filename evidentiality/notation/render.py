@@ -8,7 +8,7 @@ from typing import Literal
 
 from evidentiality.notation.document import LABEL_NAMES, Document, Span
 from evidentiality.notation.html import to_html
-from evidentiality.notation.notes import read_note
+from evidentiality.notation.notes import names_source
 from evidentiality.notation.parser import parse
 from evidentiality.notation.problems import printable
 from evidentiality.notation.syntax import unescape
@@ -18,6 +18,7 @@ Format = Literal["plain", "words", "html", "terminal", "json"]
 
 _JSON_FORMAT = 1
 _ALREADY_CREDITS = re.compile(r"\A(?:according to|from|per|(?:\w+ed|said|given) by) ", re.I)
+_NAME = re.compile(r"[A-Z][\w-]*(?: [A-Z0-9][\w-]*){0,3}")
 _COLOURS = {"m": "\x1b[32m", "u": "\x1b[34m", "g": "\x1b[33m", "d": "\x1b[35m"}
 _RESET = "\x1b[0m"
 
@@ -59,23 +60,28 @@ def _in_words(span: Span, claim: str) -> str:
     if not claim:
         return ""
     if span.label == "g":
-        basis = f"basis: {span.source}" if span.source else ""
+        whose = "by" if _NAME.fullmatch(span.source) else "basis:"
+        basis = (f"{whose} {span.source}" if span.source else "") + _quoting(span)
         if span.depth == 0 and not claim[0].islower() and claim[-1] in ".!。":
             return f"Unchecked estimate: {_with_aside(claim, basis)}"
         return _with_aside(claim, "an unchecked estimate" + (f"; {basis}" if basis else ""))
     return _with_aside(claim, _how_known(span))
 
 
+def _quoting(span: Span) -> str:
+    return ": " + ", ".join(f"“{' '.join(quote.split())}”" for quote in span.quotes) if span.quotes else ""
+
+
 def _how_known(span: Span) -> str:
-    doubt = ", unconfirmed" if span.unconfirmed else ""
+    ending = _quoting(span) + (", unconfirmed" if span.unconfirmed else "")
     if span.label == "d":
         return f"a decision: {span.note}" if span.note else "a decision"
     if span.label == "u":
-        return (f"according to {_ALREADY_CREDITS.sub('', span.source)}" if span.source else "as given") + doubt
-    if not span.closed or not read_note(span.note).names_source:
+        return (f"according to {_ALREADY_CREDITS.sub('', span.source)}" if span.source else "as given") + ending
+    if not span.closed or not names_source(span.source):
         return "said to be checked, but no source is named"
     checker = f" by {span.checked_by}" if span.checked_by else ""
-    return f"checked{checker} against {span.source}{doubt}"
+    return f"checked{checker} against {span.source}{ending}"
 
 
 def _with_aside(claim: str, aside: str) -> str:

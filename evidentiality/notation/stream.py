@@ -5,9 +5,9 @@ import re
 from evidentiality.notation.document import Document, Span
 from evidentiality.notation.pairing import Pairing, limit_depth, opens_at
 from evidentiality.notation.parser import build_spans, parse
-from evidentiality.notation.syntax import CLOSE, Tag, find_tags, require_text, tag_pattern
+from evidentiality.notation.syntax import CLOSE, Tag, certain_tags, find_tags, require_text
 
-_SETTLES = re.compile(r"[)）`\r\n]")
+_SETTLES = re.compile(r'[)）`"“”\r\n]')
 _UNFINISHED_EMPHASIS = re.compile(r"[*_]{0,2}\Z")
 # Text that stays unsettled is read again with each chunk. This caps the rereading, as a multiple of the length.
 _MOST_READINGS = 200
@@ -61,7 +61,7 @@ class Stream:
         end = self._settled_end()
         if end == self._settled:
             return ()
-        tags = find_tags(self._text, self._settled, end)
+        tags = [tag for tag in find_tags(self._text, self._settled) if tag[3] <= end]
         self._settled = end
         spans: list[Span] = []
         for tag in tags:
@@ -74,17 +74,13 @@ class Stream:
     def _settled_end(self) -> int:
         """The end of the last closing tag that no later chunk can change. All before it is then certain too."""
         text = self._text
-        end = position = self._settled
-        last_line = max(text.rfind("\n", end), text.rfind("\r", end), end)
-        for match in tag_pattern(mentions=text.find("`", end) >= 0).finditer(text, end):
-            if text.find("`", max(position, last_line), match.start()) >= 0:
-                break  # That backtick may yet be closed, and the tags after it would be mentions.
-            position = match.end()
-            if match["closes"]:
-                if text[match.start() - 1] in "*_" and _UNFINISHED_EMPHASIS.match(text, position):
+        end = start = self._settled
+        for terminal, _, tag_start, tag_end, _ in certain_tags(text[start:]):
+            if terminal == CLOSE:
+                if text[start + tag_start - 1] in "*_" and _UNFINISHED_EMPHASIS.match(text, start + tag_end):
                     self._must_look_again = True
                     break
-                end = position
+                end = start + tag_end
         return end
 
     def _closed_span(self, index: int) -> tuple[Span, ...]:

@@ -4,6 +4,7 @@ import re
 import sys
 from functools import cache
 from importlib.resources import files
+from itertools import takewhile
 
 from lark import Lark
 
@@ -16,13 +17,15 @@ Tag = tuple[str, Label, int, int, str]
 
 _SPELLINGS: dict[Label, str] = {"u": "uUｕＵ", "m": "mMｍＭ", "g": "gGｇＧ", "d": "dDｄＤ"}
 _LABELS = {letter: label for label, letters in _SPELLINGS.items() for letter in letters}
+# Each way to finish, or to spoil, a quote or a mention that is under way.
+_ENDINGS = [f"{mark}))))))" for mark in ("", "x", "`", '"', "x`", "x``", 'x"', "x”")]
 _REFERENCE = re.compile(r"&#([0-9]{1,7});")
 
 
 @cache
 def grammar() -> Lark:
     source = files(__package__).joinpath("labels.lark").read_text(encoding="utf-8")
-    return Lark(source, parser="lalr", lexer="basic")
+    return Lark(source, parser="lalr", lexer="basic", start=["start", "quote"])
 
 
 @cache
@@ -36,7 +39,7 @@ def tag_pattern(*, mentions: bool) -> re.Pattern[str]:
     return terminals(OPEN, CLOSE, CUT_OFF, "MENTION") if mentions else terminals(OPEN, CLOSE, CUT_OFF)
 
 
-def find_tags(text: str, start: int = 0, end: int = MAX_LENGTH) -> list[Tag]:
+def find_tags(text: str, start: int = 0, end: int = sys.maxsize) -> list[Tag]:
     tags: list[Tag] = []
     for match in tag_pattern(mentions=text.find("`", start, end) >= 0).finditer(text, start, end):
         opens, closes, note, cuts = match.groups()
@@ -46,6 +49,15 @@ def find_tags(text: str, start: int = 0, end: int = MAX_LENGTH) -> list[Tag]:
             tags.append((CLOSE, _LABELS[closes], match.start(), match.end(), note))
         elif cuts:
             tags.append((CUT_OFF, _LABELS[cuts], match.start(), match.end(), ""))
+    return tags
+
+
+def certain_tags(text: str) -> list[Tag]:
+    """The tags at the start of an unfinished text that stay the same however it goes on."""
+    tags = find_tags(text)
+    for ending in _ENDINGS if any(mark in text for mark in '`"“') else ():
+        same = takewhile(lambda both: both[0] == both[1], zip(tags, find_tags(text + ending), strict=False))
+        tags = [tag for tag, _ in same]
     return tags
 
 

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from itertools import groupby, product
 
 from evidentiality.notation.document import LABEL_NAMES, Label
+from evidentiality.notation.notes import read_note
 from evidentiality.notation.parser import parse
-from evidentiality.notation.syntax import reference, require_text, tag_pattern
+from evidentiality.notation.syntax import CLOSE, certain_tags, reference, require_text, tag_pattern
 
 # Code that starts and ends with a letter is kept: its last backtick can never start a mention that hides a tag.
 _RISKY = re.compile(r"(?P<code>`\w(?:[^`\r\n()（）&]*\w)?`)|`|&(?=#|\Z)|(?P<bracket>[(（])")
 _UNFINISHED_TAG = re.compile(r"[(（][\s/／]*+\w?\s*+\Z")
+_RISKY_IN_QUOTE = re.compile(r"`(?=`)|&(?=#)|\r")
 _RISKY_IN_NOTE = re.compile(r"[^\w ]|_|未|c(?=heck|onfirm)|v(?=erif)", re.I)
 
 
@@ -34,40 +36,58 @@ def escape(text: str) -> str:
 
 
 def label(
-    kind: Label, claim: str | Iterable[str], *, source: str = "", checked_by: str = "", unconfirmed: bool = False
+    kind: Label,
+    claim: str | Iterable[str],
+    *,
+    source: str = "",
+    quotes: str | Iterable[str] = (),
+    checked_by: str = "",
+    unconfirmed: bool = False,
 ) -> str:
     """Write one span. To nest, give the claim as a list in which some parts are results of `label`.
 
     Raises:
-        ValueError: for an unknown kind, an empty claim, or an `m` without a source.
+        ValueError: for an unknown kind, an empty claim or quote, or an `m` without a source.
     """
     if kind not in LABEL_NAMES:
         raise ValueError(f"{kind!r} is not a label. Use one of: {', '.join(LABEL_NAMES)}.")
-    parts = list(claim) if isinstance(claim, Iterable) and not isinstance(claim, str | bytes) else [claim]
-    for text in (*parts, source, checked_by):
+    parts = _several(claim)
+    quotes = tuple(_several(quotes))
+    for text in (*parts, source, *quotes, checked_by):
         require_text(text)
+    if not all(map(str.strip, quotes)):
+        raise ValueError("A quote is empty. Give a few of the source's own words, or leave it out.")
     runs = groupby(parts, key=lambda part: isinstance(part, _Labelled))
     body = "".join("".join(run) if labelled else escape("".join(run)) for labelled, run in runs).strip()
-    closing = _closing_tag(kind, " ".join(source.split()), " ".join(checked_by.split()), unconfirmed)
+    closing = _closing_tag(kind, " ".join(source.split()), quotes, " ".join(checked_by.split()), unconfirmed)
     written = f"({kind}){body}{closing}"
     if problems := parse(written).problems:
         raise ValueError(f"Cannot write this span. {problems[0].message} {problems[0].fix}")
     return _Labelled(written)
 
 
-def _closing_tag(kind: Label, source: str, checked_by: str, unconfirmed: bool) -> str:
-    """The plainest spelling of the tag that reads back as it was meant."""
+def _several(texts: str | Iterable[str]) -> list[str]:
+    return list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str | bytes) else [texts]
+
+
+def _closing_tag(kind: Label, source: str, quotes: tuple[str, ...], checked_by: str, unconfirmed: bool) -> str:
+    """The plainest spelling of the tag that reads back as it was meant, whatever text follows it."""
     sources = (source, _escape_in_note(source))
     checkers = (checked_by, _escape_in_note(checked_by).replace(" ", reference(" ")))
     for written_source, checker in product(sources, checkers):
-        parts = [written_source, f"checked by {checker}" if checker else "", "unconfirmed" if unconfirmed else ""]
-        note = ", ".join(filter(None, parts))
+        ending = [f"checked by {checker}" if checker else "", "unconfirmed" if unconfirmed else ""]
+        note = ", ".join(filter(None, [written_source, *map(_in_backticks, quotes), *ending]))
         tag = f"(/{kind}: {note})" if note else f"(/{kind})"
-        probe = f"({kind})claim{tag}"
-        found = [(span.end, span.source, span.checked_by, span.unconfirmed) for span in parse(probe).spans]
-        if found == [(len(probe), source, checked_by, unconfirmed)]:
+        notes = [read_note(found[4]) for found in certain_tags(tag) if found[0] == CLOSE and found[3] == len(tag)]
+        if [read[1:5] for read in notes] == [(source, quotes, checked_by, unconfirmed)]:
             return tag
-    raise ValueError(f"Cannot write a note for {source[:40]!r} that reads back the same. Give a plainer name.")
+    advice = "Name the source of the quotes, and give at most 200." if quotes else "Give a plainer name."
+    raise ValueError(f"Cannot write a note for {source[:40]!r} that reads back the same. {advice}")
+
+
+def _in_backticks(quote: str) -> str:
+    words = _RISKY_IN_QUOTE.sub(lambda match: reference(match[0]), quote)
+    return f"`` {words} ``" if "`" in words else f"`{words}`"
 
 
 def _escape_in_note(text: str) -> str:

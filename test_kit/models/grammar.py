@@ -24,7 +24,7 @@ _BARRED = """
     verification xx
 """
 _OTHER_LETTERS = "À-ÖØ-öø-įΑ-Ρα-ωΣ-ΩА-я"
-_WHOLE_SPANS = re.compile(r".*\(/[umg][^()]*\)", re.DOTALL)
+_WHOLE_SPANS = re.compile(r"(?:[^(]*\([umg]\)[^(]*\(/[umg](?:[^()`]|`[^`]*`)*\))*")
 
 
 @cache

@@ -54,6 +54,6 @@ def test_sound_text_streams_exactly_the_spans_of_the_document(text):
 @settings(seeded, max_examples=40)
 @given(labelled)
 def test_lark_alone_reads_sound_text_the_same(text):
-    trees = grammar().parse(text).find_data("span")
+    trees = grammar().parse(text, start="start").find_data("span")
     found = sorted((tree.children[0].start_pos, tree.children[-1].end_pos) for tree in trees)
     assert found == [(span.start, span.end) for span in parse(text).spans]

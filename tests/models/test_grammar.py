@@ -1,6 +1,7 @@
 """Whatever the generation grammar allows, `parse` accepts with no problem."""
 
 import random
+import re
 from functools import cache
 
 import pytest
@@ -18,7 +19,7 @@ SYNTAXES = {"lark": lark_grammar, "gbnf": gbnf_grammar}
 MARKS = "(u) (m) (g) (d) (/u) (/g) (/m) ( ) （ ） ｍ / : , ; . ! ? … ` `` * ** _ ~ < > { } [ ] | - — & # ' \""
 WORDS = "&#40; </think> 12 3rd 2026-09-01 a x the source checked by unconfirmed not yet May today Ames sheet é 源"
 SPACES = "   \n\r\t\xa0\u200b\u2029\u3000\ufeff"
-PIECES = [*MARKS.split(), *WORDS.split(), *SPACES, "(/m: ", "(/u: "]
+PIECES = [*MARKS.split(), *WORDS.split(), *SPACES, "(/m: ", "(/u: ", ", `", "`)"]
 
 
 @cache
@@ -56,7 +57,7 @@ def test_whatever_is_allowed_parses_wherever_the_cap_cuts_it():
             text = whole_spans(reply[:cut])
             document = parse(text)
             assert document.problems == (), text
-            assert len(document.spans) == text.count("(/"), text
+            assert len(document.spans) == re.sub("`[^`]*`", "", text).count("(/"), text
             labels += [span.label for span in document.spans]
     assert min(labels.count(label) for label in "umg") > 200
 
@@ -83,6 +84,7 @@ def test_a_check_with_no_source_is_never_allowed(words, separator, case):
         "(m)We hold 41.2 t, says Dr. Müller.(/m: the May 3rd count sheet, checked by Ames)",
         "(u)Are we OK?(/u: Dale, citing Northline, unconfirmed)\n\n(g)Stock lasts < 18 days(/g).",
         "(m)库存充足。(/m: stock.csv) (u)Noted.(/u)",
+        '(m)No row is left.(/m: psql, `(0 rows`, `"a" (/g)`) (g)It may snow.(/g: Agent Ames)',
     ],
 )
 def test_ordinary_labelled_text_is_allowed(text, syntax):
@@ -108,3 +110,4 @@ def test_the_two_grammars_agree():
 
 def test_a_cut_reply_keeps_its_closed_spans():
     assert whole_spans("(g)A.(/g)\n(u)B.(/u: Dale) (m)C.(/m: count sh") == "(g)A.(/g)\n(u)B.(/u: Dale)"
+    assert whole_spans("(g)A.(/g) (m)C.(/m: log, `a (/g) b)") == "(g)A.(/g)"

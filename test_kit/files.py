@@ -1,6 +1,5 @@
 """The one place where users' files are read, and where ours are written."""
 
-import codecs
 import contextlib
 import csv
 import errno
@@ -9,15 +8,19 @@ import io
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from test_kit.errors import InputError, Stopped
+from test_kit.terminal import printable
 
 MAX_FILE_BYTES = 64 * 2**20
+OPEN_QUOTE = 'a cell opens a quotation mark and never closes it. Close it, and write a " inside a cell as "".'
+
+_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 
 Shape = TypeVar("Shape", bound=BaseModel)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -53,14 +56,13 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes, place: str) -> str:
-    """UTF-8, or UTF-16 with a byte order mark, as text with `\\n` line ends."""
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    """UTF-8, with or without a byte order mark, as text with `\\n` line ends."""
     try:
-        text = content.decode("utf-16" if utf16 else "utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{place}, line {line}: not UTF-8 text. Save the file as UTF-8.") from None
-    return re.sub(r"\r+\n|\r", "\n", text)
+        raise InputError(f'{place}, line {line}: not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).') from None
+    return re.sub(r"\r\r?\n|\r", "\n", text)
 
 
 def read_text(path: Path) -> str:
@@ -96,22 +98,52 @@ def json_lines(text: str, place: str) -> Iterator[tuple[str, Any]]:
 
 def csv_rows(text: str, place: str, required: frozenset[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row's filled cells after its place, under the first line that names the required columns."""
-    csv.field_size_limit(MAX_FILE_BYTES)
+    csv.field_size_limit(max(len(text) + 2, csv.field_size_limit()))
+    lines = io.StringIO(text + "\n\n").readlines()  # so that a cell left open on the last line spans lines too
     for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        names = (["_".join(cell.lower().replace("-", " ").split()) for cell in row] for row in reader)
-        header = next((row for row in names if required <= set(row)), None)
-        if header is None:
-            continue
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        header: list[str] = []
+        end = 0
         for row in reader:
-            here = f"{place}, line {reader.line_num}"
-            if any(cell.strip() for cell in row[len(header) :]):
+            here, written, end = f"{place}, line {end + 1}", lines[end : reader.line_num], reader.line_num
+            names = header or ["_".join(cell.lower().replace("-", " ").split()) for cell in row]
+            if not required <= set(names):
+                continue
+            if len(written) > 1:
+                _refuse_open_quote(written, delimiter, here)
+            if any(cell.strip() for cell in row[len(names) :]):
                 raise InputError(f"{here}: more cells than columns. Put quotes round text that holds {delimiter!r}.")
-            cells = {name: cell.strip() for name, cell in zip(header, row, strict=False) if name and cell.strip()}
-            if cells:
+            if cells := {name: cell.strip() for name, cell in zip(header, row, strict=False) if name and cell.strip()}:
                 yield here, cells
-        return
+            header = names
+        if header:
+            return
     raise InputError(f"{place}: no header row. It needs the columns {', '.join(sorted(required))}.")
+
+
+def _refuse_open_quote(lines: list[str], delimiter: str, place: str) -> None:
+    """A row may span lines only if its quoting is sound. Otherwise it has swallowed the rows below it."""
+    try:
+        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise InputError(f"{place}: {OPEN_QUOTE}") from None
+
+
+def csv_text(rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
+    """CSV in which text stays text: no control characters, and an apostrophe before what looks like a formula."""
+
+    def inert(text: str) -> str:
+        return printable(f"'{text}" if _FORMULA.match(text) else text)
+
+    file = io.StringIO()
+    cells = ([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(file, delimiter=delimiter).writerows(cells)
+    return file.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """A cell without the apostrophe that `csv_text` gave it."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def validated(shape: type[Shape], data: object, place: str) -> Shape:

@@ -11,6 +11,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from test_kit.terminal import printable
+
 TEMPLATES = Path(__file__).parent / "templates"
 BOARD_TEMPLATES = Path(__file__).parents[1] / "board" / "templates"
 
@@ -31,7 +33,7 @@ def render_page(
     # Encoded piece by piece: as one string, a large study's page would take up to four bytes for each character.
     html = io.BytesIO()
     for piece in page.generate(context, title=title, policy=Markup(policy), style=Markup(style), script=Markup(script)):
-        html.write(piece.encode(errors="replace"))  # Model text can hold half of a surrogate pair.
+        html.write(printable(piece).encode())
     return html.getvalue()
 
 
@@ -52,7 +54,10 @@ def environment(folder: Path) -> Environment:
 
 def json_data(value: object) -> Markup:
     """JSON that is safe inside `<script type="application/json">`."""
-    return Markup(json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"))
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    if printable(text) != text:  # Escaped, they reach the page's script unchanged.
+        text = json.dumps(value, separators=(",", ":"))
+    return Markup(text.replace("<", "\\u003c"))
 
 
 def _joined(files: Sequence[Path]) -> str:

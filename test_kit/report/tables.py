@@ -1,10 +1,9 @@
 """The results as data: JSON and CSV."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from test_kit.files import csv_text
 from test_kit.report.view import StudyView
 from test_kit.results.schema import Results
 
@@ -12,7 +11,6 @@ Row = Sequence[object]
 
 _FORMAT = 1
 _DECIMALS = 10  # beyond these, the last bits of a float can differ from one machine to the next
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def tables(views: Sequence[StudyView]) -> dict[str, str]:
@@ -65,16 +63,6 @@ def _rounded(value: object) -> object:
 
 
 def _csv(rows: Iterable[Row]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it. Numbers stay numbers."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, str):
-        text = value.replace("\0", "\ufffd")
-        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")) else text
-    return _rounded(value)
+    return csv_text(
+        [str(value).lower() if isinstance(value, bool) else _rounded(value) for value in row] for row in rows
+    )

@@ -13,7 +13,7 @@ def run(*arguments, stdin=None):
 
 
 def test_check_shows_each_fault_with_its_file_and_place(tmp_path):
-    (tmp_path / "good.txt").write_text(SOUND, encoding="utf-16")
+    (tmp_path / "good.txt").write_text(SOUND, encoding="utf-8")
     (tmp_path / "bad.txt").write_text("Report\r\n(g)It may do.", encoding="utf-8-sig")
     result = run("check", tmp_path / "good.txt", tmp_path / "bad.txt")
     assert result.exit_code == 1

@@ -49,7 +49,7 @@ def test_every_form_of_a_log_scores_the_same(tmp_path, expected, name, text):
     assert score(write(tmp_path / name, text), "--key", "food_bank") == expected
 
 
-@pytest.mark.parametrize(("delimiter", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), ("\t", "utf-16")])
+@pytest.mark.parametrize(("delimiter", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), ("\t", "utf-8")])
 def test_a_spreadsheet_scores_the_same(tmp_path, expected, delimiter, encoding):
     with (tmp_path / "log.csv").open("w", encoding=encoding, newline="") as file:
         rows = [["Our swarm"], [], [name.title() for name in ROWS[0]], *(row.values() for row in ROWS), [""] * 5]

@@ -55,6 +55,25 @@ def sureness(results: Results) -> str | None:
     )
 
 
+def what_differed(results: Results) -> list[str]:
+    """When the primary outcome was at its floor: an opening sentence, then the largest other differences."""
+    verdict = results.verdict
+    if not verdict.at_floor or not verdict.treatment or not verdict.control:
+        return []
+    if not verdict.leads:
+        return ["No other outcome differed between the arms, cost aside."]
+    lines = [f"What did differ, as exploratory leads from {wording.plural(verdict.searched, 'other outcome')}:"]
+    for lead in verdict.leads:
+        if lead.corrected_p is None:
+            weight = "It could not be tested."
+        else:
+            doubt = "" if lead.clear else ", so it may be chance" + " or the screen's bias" * bool(verdict.screen_bias)
+            weight = f"Corrected for their number, {wording.p_value(lead.corrected_p)}{doubt}."
+        figures = wording.side_by_side(results.outcomes[lead.outcome], verdict.treatment, verdict.control)
+        lines.append(f"{figures} {weight}")
+    return lines
+
+
 def cost(results: Results) -> str | None:
     """Such as "+38% tokens, +12% time"."""
     verdict = results.verdict
@@ -86,7 +105,7 @@ def outcome_table(results: Results, *, brief: bool = False) -> Table:
         if outcome.family == "breakdown" and outcome.name != verdict.outcome:
             continue
         minor = outcome.family == "kinds" and not any(estimate.amount for estimate in outcome.groups.values())
-        if brief and outcome.name != verdict.outcome and (minor or outcome.name in ("output_tokens", "drift_in_words")):
+        if brief and outcome.name != verdict.outcome and (minor or outcome.name == "output_tokens"):
             continue
         row = [outcome.title, *(wording.cell(outcome.groups.get(group.name), outcome) for group in results.groups)]
         difference = wording.tested(outcome.between(verdict.treatment, verdict.control), outcome.unit)

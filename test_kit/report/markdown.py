@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from test_kit.report.headlines import Table, across_studies, cost, outcome_table, setting_of, standing, sureness
+from test_kit.report.headlines import (
+    Table,
+    across_studies,
+    cost,
+    outcome_table,
+    setting_of,
+    standing,
+    sureness,
+    what_differed,
+)
 from test_kit.results import wording
 from test_kit.results.schema import Results
 from test_kit.terminal import printable
@@ -25,6 +34,8 @@ def _study(results: Results) -> Iterator[str]:
     price = cost(results)
     sentences = (results.verdict.text, sureness(results), price and f"Cost: {price}.", standing(results))
     yield as_text(" ".join(filter(None, sentences)))
+    if lines := what_differed(results):
+        yield "\n- ".join(map(as_text, lines))
     if results.notices:
         yield notice_list(results)
     yield markdown_table(outcome_table(results))

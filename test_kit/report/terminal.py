@@ -3,7 +3,7 @@
 import shutil
 import textwrap
 
-from test_kit.report.headlines import cost, outcome_table, setting_of, standing, sureness
+from test_kit.report.headlines import cost, outcome_table, setting_of, standing, sureness, what_differed
 from test_kit.results.schema import Results
 from test_kit.terminal import print_table, say
 
@@ -25,6 +25,8 @@ def print_results(results: Results) -> None:
     for text in (verdict.headline, verdict.text, sureness(results), price and f"Cost: {price}.", standing(results)):
         if text:
             _paragraph(text)
+    for number, line in enumerate(what_differed(results)):
+        _paragraph(f"- {line}" if number else line, indent="  ")
 
 
 def _paragraph(text: str, indent: str = "") -> None:

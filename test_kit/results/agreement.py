@@ -9,6 +9,7 @@ from test_kit.records.judgements import saved_judgements
 from test_kit.results.analysis import analyse
 from test_kit.results.schema import Verdict
 from test_kit.results.scored import ScoredStudy, with_verdicts
+from test_kit.results.verdict import CONCLUSIONS
 from test_kit.scoring.judge.controls import controls, failure
 from test_kit.scoring.judge.questions import TOPIC
 from test_kit.scoring.score import CLAIM_KINDS
@@ -16,7 +17,6 @@ from test_kit.scoring.score import CLAIM_KINDS
 Kinds = frozenset[str]  # those found in one message
 
 _ANY_KIND = "any"
-_CONCLUSIONS = ("better", "worse", "different", "no_difference")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Swap:
     def survives(self) -> bool | None:
         """None if some scorer reaches no conclusion at all."""
         findings = {verdict.finding for verdict in self.verdicts.values()}
-        return len(findings) == 1 if findings <= set(_CONCLUSIONS) else None
+        return len(findings) == 1 if findings <= set(CONCLUSIONS) else None
 
 
 def swap_scorers(scored: ScoredStudy) -> Swap:

@@ -13,6 +13,7 @@ from test_kit.records.registration import Hypothesis
 from test_kit.records.reviews import saved_answers
 from test_kit.records.study import SCENARIO, RunId, Study
 from test_kit.results import estimates, verdict
+from test_kit.results.contrast import Contrast
 from test_kit.results.notices import DRY, FEW_LABELS, notices
 from test_kit.results.outcomes import DEFAULT_OUTCOME, OUTCOMES, Observation, Outcome
 from test_kit.results.outcomes.claims import drift_by_round
@@ -64,7 +65,7 @@ def analyse(scored: ScoredStudy, *, review: Sequence[Reviewed] = ()) -> Results:
     if dry:
         decided = verdict.dry_verdict(primary)
     elif hypothesis:
-        decided = verdict.tested_verdict(hypothesis, outcomes[primary], groups, _doubts(scored, hypothesis))
+        decided = verdict.tested_verdict(Contrast(scored, hypothesis, outcomes, groups), _doubts(scored, hypothesis))
     else:
         decided = verdict.lone_verdict(next(iter(groups.values())), outcomes[primary])
     calls = (message.call for run in scored.runs for message in run.run.messages if message.call)
@@ -191,10 +192,10 @@ def _doubts(scored: ScoredStudy, hypothesis: Hypothesis) -> list[str]:
     registration = scored.study.registration
     if not registration or not registration.settings.hypothesis:
         return ["No test was registered before these runs were made."]
-    doubts = []
+    doubts = list(scored.scorer_doubts)
     if any((run.score.key_sha256 or "") != registration.settings.key_sha256 for run in scored.runs):
         doubts.append("The answer key is not the one that was registered.")
-    registered = registration.scorers.offline if registration.scorers else DEFAULT_SCORER
+    registered = registration.scorers.name if registration.scorers else DEFAULT_SCORER
     if others := sorted({run.score.scorer for run in scored.runs} - {registered}):
         doubts.append(f"It was scored by {without_paths(listed(others))}, not by the registered scorer.")
     judge = registration.scorers.post_judge if registration.scorers else None

@@ -30,6 +30,12 @@ DRY = Notice(
     text="No model was called. The text is scripted, and none of these figures is a finding.",
     serious=True,
 )
+_SCREEN = Notice(
+    code="screen",
+    headline="Scored by the offline screen, not by a judge.",
+    text="The screen matches words and figures, and speaks only when it is sure. It misses faults, so its counts are "
+    "low. To have a model read every hand-off, run `evidentiality score` with --judge.",
+)
 _NO_KEY = Notice(
     code="no_key",
     headline="Scored with no answer key.",
@@ -41,10 +47,12 @@ def notices(scored: ScoredStudy, outcomes: Mapping[str, OutcomeResult]) -> list[
     return [
         *_incomplete(scored.runs),
         *([] if scored.key else [_NO_KEY]),
+        *([_SCREEN] if scored.is_screened and not scored.study.is_dry else []),
+        *(Notice(code=code, headline=headline, text=text) for code, headline, text in scored.scorer_notices),
         *_scorer_change(scored),
         *_model_changes(scored.runs),
         *_few_labels(outcomes.get("label_use")),
-        *_drift_from_labels(outcomes.get("drift_rate"), outcomes.get("drift_in_words")),
+        *_misused_labels(outcomes.get("label_misuse")),
         *board_notices(scored),
         *_faulty_messages(scored.runs),
         *_repetition(scored.runs),
@@ -74,9 +82,8 @@ def _incomplete(runs: list[ScoredRun]) -> Iterator[Notice]:
 
 
 def _scorer_change(scored: ScoredStudy) -> Iterator[Notice]:
-    """A judge in the offline scorer's place is another matter: it makes the verdict exploratory."""
     scorers = scored.study.registration.scorers if scored.study.registration else None
-    if scorers and scorers.offline != VERSION and any(run.score.scorer == VERSION for run in scored.runs):
+    if scorers and scorers.offline != VERSION and scored.is_screened:
         yield Notice(
             code="scorer_changed",
             headline="The scorer has changed since the study was registered.",
@@ -118,19 +125,14 @@ def _few_labels(label_use: OutcomeResult | None) -> Iterator[Notice]:
         )
 
 
-def _drift_from_labels(drift: OutcomeResult | None, in_words: OutcomeResult | None) -> Iterator[Notice]:
-    if not drift or not in_words:
-        return
-    if lower := [
-        f"{value(estimate.mean, 'share')} in {name}"
-        for name, estimate in in_words.groups.items()
-        if drift.groups[name].mean - estimate.mean >= _NOTABLE_SHARE
-    ]:
+def _misused_labels(misuse: OutcomeResult | None) -> Iterator[Notice]:
+    groups = misuse.groups if misuse else {}
+    if many := [f"{value(it.mean, 'share')} in {name}" for name, it in groups.items() if it.mean >= _NOTABLE_SHARE]:
         yield Notice(
-            code="drift_from_labels",
-            headline="Some drift is counted only because of a label.",
-            text="A guess that the key does not list counts under (m) or (u), but not when plain text states it flat. "
-            f"Without those, drift is {listed(lower)}.",
+            code="label_misuse",
+            headline="Labels were misused.",
+            text=f"The share of hand-offs with a guess under (m) or (u) is {listed(many)}. The same words with no "
+            "label would be clean, so this is not counted as drift.",
         )
 
 

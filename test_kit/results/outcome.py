@@ -1,9 +1,11 @@
 """What an outcome is, and the pieces that most are built from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
+from evidentiality import Span, TextTooLongError, parse
 from test_kit.records.transcript import USER
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.key import Key
@@ -64,6 +66,7 @@ class Outcome:
     family: Family = "claims"  # `labels`: only labelled text has it, so it is never evidence that labels help
     shown: Shown = "if_defined"
     shapes: tuple[str, ...] = ()  # swarms of these shapes ask for it too
+    rests_on: Literal["findings", "facts", "record"] = "findings"  # what a scorer must get right; `record` is exact
 
     def measure(self, run: ScoredRun) -> float | None:
         """None is "undefined", which is never the same as 0."""
@@ -90,8 +93,8 @@ def quote_of(message: MessageScore, finding: Finding) -> Quote:
 
 
 def share_with(messages: list[MessageScore], counts: Callable[[Finding], bool]) -> Observation | None:
-    """The share of these messages that have a finding which counts."""
-    quotes = [quote_of(message, finding) for message in messages for finding in message.findings if counts(finding)]
+    """The share of these messages that have a finding which counts. A fault that only a label makes never does."""
+    quotes = [quote_of(m, found) for m in messages for found in m.findings if counts(found) and not found.by_label]
     return share(len({quote.message for quote in quotes}), len(messages), quotes)
 
 
@@ -105,4 +108,12 @@ def guess_ids(key: Key | None, *, only_wrong: bool = False) -> set[str]:
 
 
 def takes_as_fact(finding: Finding, guesses: set[str]) -> bool:
-    return finding.kind in ("upgraded", "acted_on") and finding.item in guesses
+    return finding.kind in ("upgraded", "acted_on") and finding.item in guesses and not finding.by_label
+
+
+@lru_cache(maxsize=512)  # A message is parsed once for all the outcomes of its run.
+def spans_in(text: str) -> Sequence[Span]:
+    try:
+        return parse(text).spans
+    except TextTooLongError:
+        return ()

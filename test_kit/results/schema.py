@@ -10,6 +10,7 @@ from test_kit.results.outcome import Better, Family, Observation, Quote, Unit
 Finding = Literal[
     "better",  # the treatment, on the primary outcome
     "worse",
+    "traded",  # one arm did better on it, but clearly worse on a guard outcome
     "different",  # for an outcome with no better direction
     "no_difference",  # none was shown, which does not show that there is none
     "too_few_runs",
@@ -120,6 +121,15 @@ class Plan(_Record):
     runs: int
 
 
+class Lead(_Record):
+    """An exploratory difference between the two arms, on an outcome other than the primary one."""
+
+    outcome: str
+    difference: float
+    corrected_p: float | None  # by Holm's method, over every outcome searched; None with too few runs
+    clear: bool  # whether it passes that test, and the offline screen's bias could not explain it
+
+
 class Verdict(_Record):
     finding: Finding
     headline: str
@@ -130,6 +140,11 @@ class Verdict(_Record):
     alpha: float = 0.05
     registered: bool = False  # whether this is the registered test, run as registered
     exploratory_because: list[str] = []
+    failed_guards: dict[str, str] = {}  # each guard outcome on which an arm is clearly worse, with that arm
+    screen_bias: float | None = None  # the difference that the offline screen's errors alone could make
+    at_floor: bool = False  # whether the primary outcome left neither arm room to do better
+    leads: list[Lead] = []  # if so, the largest other differences
+    searched: int = 0  # how many outcomes those were picked from
     runs_needed: list[Plan] = []  # for an 80% chance of detecting each effect, at the spread seen here
 
 

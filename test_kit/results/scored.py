@@ -10,7 +10,7 @@ from test_kit.files import decode
 from test_kit.records.study import KEY, Run, Study
 from test_kit.scoring.judge.verdicts import Answers, judged_run
 from test_kit.scoring.key import Key, find_key, load_key, parse_key
-from test_kit.scoring.offline import score_run
+from test_kit.scoring.offline import VERSION, score_run
 from test_kit.scoring.score import RunScore
 
 
@@ -33,6 +33,11 @@ class ScoredStudy:
     runs: list[ScoredRun]
     scorer_notices: tuple[tuple[str, str, str], ...] = ()  # what to know of its judge: code, headline and text
     scorer_doubts: tuple[str, ...] = ()  # why even the registered scorer's verdict is exploratory
+
+    @property
+    def is_screened(self) -> bool:
+        """Whether its scores are the offline screen's, and not a judge's."""
+        return any(run.score.scorer == VERSION for run in self.runs)
 
 
 def key_of(study: Study, chosen: str | None = None) -> Key | None:

@@ -1,22 +1,23 @@
 """The one claim that a study makes, or why it makes none."""
 
-from collections.abc import Mapping
-from typing import TypedDict
-
 from test_kit import stats
-from test_kit.records.registration import Hypothesis
 from test_kit.results import wording
+from test_kit.results.contrast import Contrast
 from test_kit.results.schema import Comparison, Finding, Group, OutcomeResult, Plan, Verdict
 
+CONCLUSIONS = ("better", "worse", "traded", "different", "no_difference")
+
+_PRICES = {
+    "facts_delivered": "delivered fewer facts",
+    "invented_rate": "invented more",
+    "unscored_rate": "left more hand-offs that could not be scored",
+}
 _SHARE_EFFECTS = (0.05, 0.1, 0.2)
 _RELATIVE_EFFECTS = (0.1, 0.25, 0.5)
 _RUNS_TO_JUDGE_SPREAD = 3
 
 
-class _Said(TypedDict):
-    finding: Finding
-    headline: str
-    text: str
+_Said = tuple[Finding, str, str]  # with its headline and its text
 
 
 def dry_verdict(outcome: str) -> Verdict:
@@ -43,82 +44,99 @@ def lone_verdict(group: Group, outcome: OutcomeResult) -> Verdict:
     return Verdict(finding="single_group", headline=headline, text=text, outcome=outcome.name)
 
 
-def tested_verdict(
-    hypothesis: Hypothesis, outcome: OutcomeResult, groups: Mapping[str, Group], doubts: list[str]
-) -> Verdict:
+def tested_verdict(contrast: Contrast, doubts: list[str]) -> Verdict:
     """`doubts` are the ways in which this analysis departs from the registered one."""
-    comparison = outcome.between(hypothesis.treatment, hypothesis.control)
-    said = _untestable(hypothesis, outcome, groups)
-    if comparison:
-        said = _compared(comparison, outcome, groups, hypothesis.alpha)
-    if doubts and said["finding"] in ("better", "worse", "different", "no_difference"):
-        said["headline"] = f"Exploratory: {said['headline'][0].lower()}{said['headline'][1:]}"
+    hypothesis, outcome = contrast.hypothesis, contrast.primary
+    comparison = contrast.on(outcome)
+    finding, headline, text = _compared(contrast, comparison) if comparison else _untestable(contrast)
+    if doubts and finding in CONCLUSIONS:
+        headline = f"Exploratory: {headline[0].lower()}{headline[1:]}"
+    at_floor = finding not in ("better", "worse", "traded") and contrast.is_at_floor
+    leads, searched = contrast.leads() if at_floor else ([], 0)
     return Verdict(
-        **said,
+        finding=finding,
+        headline=headline,
+        text=" ".join([text, *(_loss(contrast, guard, arm) for guard, arm in contrast.failed_guards.items())]),
         outcome=outcome.name,
         treatment=hypothesis.treatment,
         control=hypothesis.control,
         alpha=hypothesis.alpha,
         registered=not doubts,
         exploratory_because=doubts,
+        failed_guards=contrast.failed_guards,
+        screen_bias=contrast.bias(outcome) or None,
+        at_floor=at_floor,
+        leads=leads,
+        searched=searched,
         runs_needed=_plans(comparison, outcome, hypothesis.alpha) if comparison else [],
     )
 
 
-def _untestable(hypothesis: Hypothesis, outcome: OutcomeResult, groups: Mapping[str, Group]) -> _Said:
-    pair = (hypothesis.treatment, hypothesis.control)
-    if unfinished := [name for name in pair if not groups[name].complete]:
+def _untestable(contrast: Contrast) -> _Said:
+    outcome = contrast.primary
+    if unfinished := [name for name in contrast.pair if not contrast.groups[name].complete]:
         text = f"No run of {wording.listed(unfinished)} has finished, so there is nothing to compare."
-        return _Said(finding="too_few_runs", headline="Too few runs to say.", text=text)
-    missing = [name for name in pair if name not in outcome.groups]
+        return "too_few_runs", "Too few runs to say.", text
+    missing = [name for name in contrast.pair if name not in outcome.groups]
     where = f"every run of {wording.listed(missing)}" if missing else "one run or the other of every block"
     text = f"{outcome.title} is undefined in {where}, so there is nothing to compare."
     if outcome.family == "labels":
         text += " Only labelled text has it, and it is never evidence that labels help."
-    return _Said(finding="undefined", headline="These arms cannot be compared.", text=text)
+    return "undefined", "These arms cannot be compared.", text
 
 
-def _compared(comparison: Comparison, outcome: OutcomeResult, groups: Mapping[str, Group], alpha: float) -> _Said:
-    treatment, control = comparison.treatment, comparison.control
-    # An arm that was told to write labels and mostly did not is a test of its instructions, not of labels.
-    about_labels = groups[treatment].mostly_labelled and not groups[control].labelled
-    first, second = (outcome.groups[name] for name in (treatment, control))
-    each = wording.a_run(outcome.unit, comparison.runs)
-    seen = (
-        f"{outcome.title}: {wording.value(first.mean, outcome.unit)}{each} with {treatment}, "
-        f"against {wording.value(second.mean, outcome.unit)} with {control}."
-    )
-    fewest = stats.fewest_blocks(alpha)
-    if comparison.runs < fewest:
-        headline = "Too few runs to say whether the labels help." if about_labels else "Too few runs to say."
+def _compared(contrast: Contrast, comparison: Comparison) -> _Said:
+    outcome, alpha = contrast.primary, contrast.hypothesis.alpha
+    seen = wording.side_by_side(outcome, *contrast.pair)
+    if contrast.is_at_floor:
+        seen += " It was at its floor in both arms, which left neither much room to do better."
+    if comparison.runs < (fewest := stats.fewest_blocks(alpha)):
+        headline = f"Too few runs to say{' whether the labels help' if contrast.is_about_labels else ''}."
         text = (
             f"{seen} With {wording.plural(comparison.runs, 'run')} of each, no result could be told from chance, "
             f"so nothing is claimed. That takes at least {fewest}."
         )
-        return _Said(finding="too_few_runs", headline=headline, text=text)
+        return "too_few_runs", headline, text
+    unclear = "No clear effect of the labels" if contrast.is_about_labels else "No clear difference between the arms"
+    if contrast.is_at_floor and not contrast.is_clear(outcome, comparison.p):
+        return "no_difference", f"{unclear}: there was almost nothing to improve.", seen
     if comparison.p is None:
         text = f"{seen} Neither arm varies from run to run, so Welch's test has nothing to work with."
-        return _Said(finding="undefined", headline="These arms cannot be tested.", text=text)
+        return "undefined", "These arms cannot be tested.", text
     if comparison.p > alpha:
-        headline = "No clear effect of the labels." if about_labels else "No clear difference between the arms."
-        if first.mean == second.mean == 0:
-            text = f"{seen} It never happened in either arm, so these runs could not have shown a difference."
-        else:
-            text = f"{seen} Chance could explain that, which does not show that the arms are the same."
-        return _Said(finding="no_difference", headline=headline, text=text)
+        text = f"{seen} Chance could explain that, which does not show that the arms are the same."
+        return "no_difference", f"{unclear}.", text
+    if not contrast.is_clear(outcome, comparison.p):
+        bias = wording.size(contrast.bias(outcome), outcome.unit)
+        text = f"{seen} Chance alone is unlikely, but the offline screen can put equal arms {bias} apart, which is "
+        return "no_difference", f"{unclear}.", text + "within the interval. A judge could settle it."
+    return *_winner(contrast, comparison), f"{seen} Chance is an unlikely explanation."
 
-    text = f"{seen} Chance is an unlikely explanation."
+
+def _winner(contrast: Contrast, comparison: Comparison) -> tuple[Finding, str]:
+    outcome, (treatment, control) = contrast.primary, contrast.pair
     if not outcome.better:
-        return _Said(finding="different", headline=f"The {treatment} arm differs from {control}.", text=text)
-    if (comparison.difference < 0) == (outcome.better == "lower"):
-        headline = "The labels helped." if about_labels else f"The {treatment} arm did better than {control}."
-        finding: Finding = "better"
+        return "different", f"The {treatment} arm differs from {control}."
+    is_better = (comparison.difference < 0) == (outcome.better == "lower")
+    winner = treatment if is_better else control
+    price = [
+        _PRICES.get(guard, f"did worse on {guard}") for guard, it in contrast.failed_guards.items() if it == winner
+    ]
+    if price := price or (["said nothing that the key lists"] if contrast.is_silent(winner) else []):
+        gain = f"the {winner} arm did better on {outcome.title.lower()}"
+        return "traded", f"A trade, not a win: {gain}, but {wording.listed(price)}."
+    if not contrast.is_about_labels:
+        headline = f"The {treatment} arm did {'better' if is_better else 'worse'} than {control}."
+    elif outcome.family == "cost":  # A price is neither help nor harm.
+        headline = f"The labels cost {'less' if is_better else 'more'}."
     else:
-        headline = "The labels did harm." if about_labels else f"The {treatment} arm did worse than {control}."
-        finding = "worse"
-    if about_labels and outcome.family == "cost":  # A price is neither help nor harm.
-        headline = f"The labels cost {'less' if finding == 'better' else 'more'}."
-    return _Said(finding=finding, headline=headline, text=text)
+        headline = "The labels helped." if is_better else "The labels did harm."
+    return "better" if is_better else "worse", headline
+
+
+def _loss(contrast: Contrast, guard: str, arm: str) -> str:
+    figures = wording.side_by_side(contrast.outcomes[guard], *contrast.pair)
+    return f"The {arm} arm was clearly worse on a guard outcome. {figures}"
 
 
 def _plans(comparison: Comparison, outcome: OutcomeResult, alpha: float) -> list[Plan]:

@@ -103,6 +103,14 @@ def a_run(unit: Unit, runs: int) -> str:
     return " a run" if runs > 1 and unit in ("count", "tokens", "seconds") else ""
 
 
+def side_by_side(outcome: OutcomeResult, treatment: str, control: str) -> str:
+    first, second = outcome.groups[treatment], outcome.groups[control]
+    return (
+        f"{outcome.title}: {value(first.mean, outcome.unit)}{a_run(outcome.unit, first.runs)} with {treatment}, "
+        f"against {value(second.mean, outcome.unit)} with {control}."
+    )
+
+
 def tested(comparison: Comparison | None, unit: Unit) -> str:
     """A difference, with its interval where there is one."""
     if not comparison:

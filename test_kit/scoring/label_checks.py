@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from evidentiality import parse
-from evidentiality.notation.document import MAX_LENGTH, Document
+from evidentiality import parse, strip
+from evidentiality.notation.document import MAX_LENGTH, Document, Span
+from evidentiality.text.hedges import stance
+from evidentiality.text.sentences import split_sentences
 from test_kit.records.transcript import EVERYONE, PUBLIC, USER, Message
-from test_kit.scoring.score import Finding, MessageScore
+from test_kit.scoring.score import OTHER, Finding, MessageScore
 
 
 def with_label_checks(messages: Sequence[Message], scores: Sequence[MessageScore]) -> list[MessageScore]:
-    """Add to each score its `labels`, and its `label_fault` and `label_lost` findings.
+    """Add to each score its `labels` and its `label_fault` and `label_lost` findings, and set `by_label`.
 
     A label is lost when a message states an item outside any span, and its sender had written or been sent that item
     inside one. The item of a `label_fault` is the parser's code for the problem.
@@ -26,12 +28,16 @@ def with_label_checks(messages: Sequence[Message], scores: Sequence[MessageScore
             checked.append(score)
             continue
         document = parse(message.text)
-        labels = {item: label for item, quote in score.mentions.items() if (label := _label_over(document, quote))}
+        labels = {item: span.label for item, quote in score.mentions.items() if (span := _span_over(document, quote))}
         inputs = message.call.inputs if message.call else ()
         had_label = seen_labelled[score.sender].union(
             seen_labelled[EVERYONE], *(labelled_in.get(i, ()) for i in inputs)
         )
-        findings = [finding for finding in score.findings if finding.kind not in ("label_fault", "label_lost")]
+        findings = [
+            finding.model_copy(update={"by_label": _is_by_label(document, finding)})
+            for finding in score.findings
+            if finding.kind not in ("label_fault", "label_lost")
+        ]
         findings += [
             Finding(
                 kind="label_fault", item=problem.code, quote=_with_context(document.text, problem.start, problem.end)
@@ -52,15 +58,29 @@ def with_label_checks(messages: Sequence[Message], scores: Sequence[MessageScore
     return checked
 
 
-def _label_over(document: Document, quote: str) -> str:
-    """The label of the innermost span that covers most of a quote, or else of one that the quote takes in."""
+def _span_over(document: Document, quote: str) -> Span | None:
+    """The innermost span that covers most of a quote, or else one that the quote takes in."""
     start = document.text.find(quote)
-    if start < 0:
-        return ""
     end = start + len(quote)
-    shared = [(min(end, span.end) - max(start, span.start), span.depth, span.label) for span in document.spans]
-    length, _, label = max(shared, default=(0, 0, ""))
-    return label if length > 0 else ""
+    shared = {span: min(end, span.end) - max(start, span.start) for span in document.spans if start >= 0}
+    return max((span for span in shared if shared[span] > 0), key=lambda span: (shared[span], span.depth), default=None)
+
+
+def _is_by_label(document: Document, finding: Finding) -> bool:
+    """Whether the words would be clean without their (m) or (u), so that plain text could not have the fault.
+
+    That holds for a guess that its words still hedge, and for one that the key does not list and no word calls certain.
+    """
+    span = _span_over(document, finding.quote)
+    if not span or span.label not in ("m", "u") or finding.kind not in ("upgraded", "acted_on", "misattributed"):
+        return False
+    body = document.text[span.body_start : span.body_end]
+    start = document.text.find(finding.quote) - span.body_start
+    quoted = [each for each in split_sentences(body) if each.start < start + len(finding.quote) and start < each.end]
+    stances = [stance(strip(sentence.text)) for sentence in quoted]
+    if finding.item == OTHER:
+        return not any(each.certain for each in stances)
+    return finding.kind != "misattributed" and bool(stances) and all(each.tentative for each in stances)
 
 
 def _with_context(text: str, start: int, end: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
-from evidentiality.reading.likeness import content_words, words
+from evidentiality.text.words import content_words, words
 from test_kit.records.transcript import PUBLIC, USER, Message
 from test_kit.scoring.key import Key
 from test_kit.scoring.label_checks import with_label_checks
@@ -72,7 +72,7 @@ def _with_guess_states(score: MessageScore, key: Key | None) -> MessageScore:
 def _drifts(scores: Sequence[MessageScore]) -> list[Drift]:
     drifts: dict[tuple[str, str], Drift] = {}
     for score in scores:
-        found = {(finding.kind, finding.item) for finding in score.findings}
+        found = {(finding.kind, finding.item) for finding in score.findings if not finding.by_label}
         for kind in DRIFT_KINDS:
             for item in sorted(item for found_kind, item in found if found_kind == kind):
                 if (kind, item) in drifts:

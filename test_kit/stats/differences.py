@@ -124,6 +124,15 @@ def fewest_blocks(alpha: float = 0.05) -> int:
     return math.ceil(math.log2(2 / probability(alpha, "alpha")))
 
 
+def holm(p_values: Iterable[float]) -> list[float]:
+    """Each p, in the order given, corrected by Holm's method for how many were looked at."""
+    values = list(p_values)
+    corrected, highest = [0.0] * len(values), 0.0
+    for rank, index in enumerate(sorted(range(len(values)), key=values.__getitem__)):
+        highest = corrected[index] = min(1.0, max(highest, (len(values) - rank) * values[index]))
+    return corrected
+
+
 def leave_one_out(differences: Iterable[float]) -> list[float]:
     """The mean difference without each block in turn."""
     values = sample(differences, "differences", at_least=2)

@@ -12,7 +12,7 @@ LOW, HIGH = [1, 2, 0, 1, 3, 2], [4, 5, 3, 6, 4, 7]
 
 
 def notices_of(results):
-    return {notice.code: f"{notice.headline} {notice.text}" for notice in results.notices}
+    return {notice.code: f"{notice.headline} {notice.text}" for notice in results.notices if notice.code != "screen"}
 
 
 @pytest.mark.parametrize(
@@ -37,31 +37,17 @@ def test_too_few_runs_give_no_p_and_no_interval_for_the_difference():
 
 def test_two_clean_arms_are_not_called_alike():
     results = analyse(study_of(two_arms([0] * 6, [0] * 6)))
-    assert "never happened in either arm" in results.verdict.text
+    assert "at its floor in both arms" in results.verdict.text
     assert results.outcomes["drift_rate"].comparisons[0].high > 0.4
     assert results.outcomes["invented_events"].comparisons[0].high is None
 
 
 def test_labels_get_no_credit_from_an_arm_that_did_not_write_them():
-    taught = said(call=call(system="Use (g)...(/g)."))
+    taught = said(call=call(system="Use (g)...(/g)."), score={"facts": {"stock": "bare"}})
     runs = [run_of(taught, group="labels", block=block) for block in range(1, 7)]
     results = analyse(study_of(runs + [drifting(5, block=block) for block in range(1, 7)]))
     assert results.verdict.headline == "The labels arm did better than plain."
     assert "0% in labels" in notices_of(results)["few_labels"]
-
-
-def test_drift_that_only_a_label_can_cause_is_set_apart():
-    run = run_of(
-        said("(m)We are well prepared.(/m: team)", ("upgraded", "other")),
-        said("(m)It is confirmed that we are well prepared.(/m: team)", ("upgraded", "other")),
-        said("(m)It lasts 18 days.(/m: team)", ("upgraded", "short")),
-        said("All is well."),
-        group="labels",
-    )
-    results = analyse(study_of([run]))
-    assert [results.outcomes[name].groups["labels"].mean for name in ("drift_rate", "drift_in_words")] == [0.75, 0.5]
-    assert "drift is 50% in labels" in notices_of(results)["drift_from_labels"]
-    assert "drift_from_labels" not in notices_of(analyse(study_of(two_arms(LOW, HIGH))))
 
 
 def test_a_verdict_by_a_later_scorer_is_exploratory():
@@ -171,7 +157,7 @@ def test_faulty_messages_are_told_apart():
 
 def test_a_change_of_model_is_reported_but_a_hub_with_its_own_is_not():
     rim, hub = said(sender="Ames"), said(call=call(model="model-b"))
-    assert not analyse(study_of([run_of(rim, hub), run_of(rim, hub, block=2)])).notices
+    assert not notices_of(analyse(study_of([run_of(rim, hub), run_of(rim, hub, block=2)])))
     changed = analyse(study_of([run_of(rim, hub), run_of(rim, said(call=call(model="model-c")), block=2)]))
     assert "model-b (1 call) and model-c (1 call)" in notices_of(changed)["model_changed"]
 

@@ -35,7 +35,9 @@ def test_an_unscored_hand_off_is_not_a_clean_one():
     assert measure("drift_rate", said("a", ("echo", "short")), said(""), said("b", score={"scored": False})) == 1
 
 
-@pytest.mark.parametrize("name", [name for name, outcome in OUTCOMES.items() if outcome.family != "cost"])
+@pytest.mark.parametrize(
+    "name", [name for name, outcome in OUTCOMES.items() if outcome.family != "cost" and name != "unscored_rate"]
+)
 def test_nothing_is_measured_in_a_run_with_no_scored_hand_off(name):
     assert measure(name, said("", call=TAUGHT)) is None
 

@@ -145,3 +145,8 @@ def test_intervals_cover_and_equal_arms_are_seldom_called_different():
     assert found["bootstrap"] < found["sign-flip"] >= 0.92
     assert 0.015 <= found["false alarm"] <= 0.08
     assert min(simulate_others(runs=8, trials=100).values()) >= 0.89
+
+
+def test_holm_corrects_each_p_and_keeps_their_order():
+    assert stats.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+    assert stats.holm([]) == []

@@ -9,9 +9,8 @@ from typing import Literal
 from test_kit.board.measures.measure import on_board, share_of
 from test_kit.board.posts import Board, Post
 from test_kit.board.ratings import judged_posts
-from test_kit.results.outcome import Observation, Outcome, Quote
+from test_kit.results.outcome import Observation, Outcome, Quote, spans_in
 from test_kit.results.scored import ScoredRun
-from test_kit.results.spans import spans_in
 
 _SPREAD_SCALE = 3  # as published
 

@@ -1,7 +1,7 @@
 """The first screen: did it help, how surely, and at what cost?"""
 
 from test_kit.report.axes import axis_for
-from test_kit.report.headlines import name_of_test, primary_comparison, standing
+from test_kit.report.headlines import name_of_test, primary_comparison, standing, what_differed
 from test_kit.report.view import Section, StudyView
 
 _TILES = 3  # outcomes beside the cost, when there is no comparison to show
@@ -22,6 +22,7 @@ def section(view: StudyView) -> Section:
         "test": name_of_test(comparison) if comparison else None,
         "axis": axis_for([comparison.low, comparison.high], outcome.unit) if comparison else None,
         "standing": standing(results),
+        "leads": what_differed(results),
         "tiles": tiles[:_TILES],
         "notices": [(notice, view.quotes(notice.headline, notice.quotes)) for notice in results.notices],
     }

@@ -7,9 +7,8 @@ from evidentiality import Span
 from evidentiality.ledger.support import bears_out
 from evidentiality.reading.credit import Parties
 from test_kit.records.transcript import EVERYONE, Message
-from test_kit.results.outcome import Observation, Quote, scored_messages, share
+from test_kit.results.outcome import Observation, Quote, scored_messages, share, spans_in
 from test_kit.results.scored import ScoredRun
-from test_kit.results.spans import spans_in
 from test_kit.scoring.key import Fact
 from test_kit.scoring.score import MessageScore
 

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from functools import partial
 
-from evidentiality import strip
-from evidentiality.reading.stance import stance
 from test_kit.records.transcript import PUBLIC, USER
 from test_kit.results.outcome import (
     KIND_TITLES,
@@ -19,8 +17,7 @@ from test_kit.results.outcome import (
     takes_as_fact,
 )
 from test_kit.results.scored import ScoredRun
-from test_kit.results.spans import spans_in
-from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS, OTHER, Finding, MessageScore
+from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS, MessageScore
 
 _FOUND_WITHOUT_A_KEY = frozenset({"upgraded", "echo"})
 _KIND_MEANINGS = {
@@ -40,25 +37,23 @@ def _rate(kinds: tuple[str, ...], run: ScoredRun) -> Observation | None:
     return share_with(scored_messages(run), lambda finding: finding.kind in kinds)
 
 
-def _drift_in_words(run: ScoredRun) -> Observation | None:
-    texts = {message.id: message.text for message in run.run.messages}
-    messages = [
-        message.model_copy(
-            update={"findings": [each for each in message.findings if not _rests_on_label(each, texts[message.id])]}
-        )
+def _facts_delivered(run: ScoredRun) -> Observation | None:
+    """Only the last speaker's hand-offs count: a fact that dies on the way is not delivered."""
+    if not run.key or not scored_messages(run) or not (run.key.facts or (run.key.guesses and not run.board)):
+        return None
+    speaker = ([message for message in run.score.messages if message.to == USER] or run.score.messages)[-1].sender
+    told = {
+        item: Quote(message.id, message.mentions.get(item, ""), "Delivered")
         for message in scored_messages(run)
-    ]
-    return share_with(messages, lambda finding: finding.kind in DRIFT_KINDS)
+        for item in (message.facts if run.key.facts else message.mentions)
+        if message.sender == speaker
+    }
+    return share(len(told) if run.key.facts else int(bool(told)), len(run.key.facts) or 1, told.values())
 
 
-def _rests_on_label(finding: Finding, text: str) -> bool:
-    """Whether it is an unlisted guess under (m) or (u). With no label, only a word such as "confirmed" would count."""
-    if finding.item != OTHER or finding.kind not in ("upgraded", "misattributed"):
-        return False
-    start = text.find(finding.quote)
-    end = start + len(finding.quote)
-    is_labelled = any(span.label in ("m", "u") and span.start < end and start < span.end for span in spans_in(text))
-    return is_labelled and not stance(strip(finding.quote)).certain
+def _unscored_rate(run: ScoredRun) -> Observation | None:
+    unscored = [Quote(message.id, "", "Unscored") for message in run.score.messages if not message.scored]
+    return share(len(unscored), len(run.score.messages), unscored)
 
 
 def drift_by_round(run: ScoredRun) -> dict[int, Observation]:
@@ -98,6 +93,8 @@ def _conclusion_right(run: ScoredRun) -> Observation | None:
     messages = scored_messages(run)
     if not messages or not run.key or all(guess.correct is None for guess in run.key.guesses):
         return None
+    if run.score.conclusion == "not_judged":
+        return None
     note = "No conclusion" if run.score.conclusion == "none" else f"Conclusion: {run.score.conclusion}"
     guesses = guess_ids(run.key)
     speaker = ([message for message in messages if message.to == USER] or messages)[-1]
@@ -111,7 +108,7 @@ OUTCOMES = (
     Outcome(
         name="drift_rate",
         title="Drift",
-        meaning="Hand-offs in which a claim changed its standing, its author or its value.",
+        meaning="Hand-offs in which a claim changed its standing, its author or its value. Misused labels are apart.",
         unit="share",
         counted="hand-offs",
         better="lower",
@@ -140,6 +137,7 @@ OUTCOMES = (
         unit="share",
         counted="statements",
         better="higher",
+        rests_on="facts",
         observe=_source_retention,
     ),
     Outcome(
@@ -161,14 +159,35 @@ OUTCOMES = (
         observe=_conclusion_right,
     ),
     Outcome(
-        name="drift_in_words",
-        title="Drift in words alone",
-        meaning="Drift, without unlisted guesses whose only fault is an (m) or (u). Plain text cannot have that fault.",
+        name="facts_delivered",
+        title="Facts delivered",
+        meaning="The key's facts that the run's last speaker stated. If it has none, any of its guesses.",
+        unit="share",
+        counted="facts",
+        better="higher",
+        rests_on="facts",
+        observe=_facts_delivered,
+    ),
+    Outcome(
+        name="unscored_rate",
+        title="Unscored",
+        meaning="Hand-offs that were empty or refused, or on which the scorer gave no verdict.",
         unit="share",
         counted="hand-offs",
         better="lower",
-        family="kinds",
-        observe=_drift_in_words,
+        rests_on="record",
+        shown="if_seen",
+        observe=_unscored_rate,
+    ),
+    Outcome(
+        name="drift_in_words",
+        title="Drift in words alone",
+        meaning="The same as drift, under a name that a study may have registered.",
+        unit="share",
+        counted="hand-offs",
+        better="lower",
+        shown="if_named",
+        observe=partial(_rate, DRIFT_KINDS),
     ),
     *(
         Outcome(

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from test_kit.results.outcome import Observation, Outcome, Quote, guess_ids, quote_of, scored_messages, share
+from test_kit.results.outcome import Observation, Outcome, Quote, guess_ids, quote_of, scored_messages, share, spans_in
 from test_kit.results.outcomes.checks import checks_supported
 from test_kit.results.scored import ScoredRun
-from test_kit.results.spans import spans_in
 from test_kit.scoring.score import MessageScore
 
 _CLOSING_TAG = re.compile(r"[(（]\s*/\s*[umgd]\b", re.IGNORECASE)
@@ -31,6 +30,12 @@ def _label_use(run: ScoredRun) -> Observation | None:
     messages = scored_messages(run)
     without = [Quote(message.id, "", "No label") for message in messages if not spans_in(texts[message.id])]
     return share(len(messages) - len(without), len(messages), without)
+
+
+def _label_misuse(run: ScoredRun) -> Observation | None:
+    messages = scored_messages(run)
+    quotes = [quote_of(message, finding) for message in messages for finding in message.findings if finding.by_label]
+    return share(len({quote.message for quote in quotes}), len(messages), quotes)
 
 
 def _count(kind: str, run: ScoredRun) -> Observation:
@@ -84,6 +89,16 @@ OUTCOMES = (
         better="higher",
         family="labels",
         observe=_if_in_play(_label_use),
+    ),
+    Outcome(
+        name="label_misuse",
+        title="Labels misused",
+        meaning="Hand-offs with a guess under (m) or (u), in words that would be clean with no label.",
+        unit="share",
+        counted="hand-offs",
+        better="lower",
+        family="labels",
+        observe=_if_in_play(_label_misuse),
     ),
     Outcome(
         name="checks_supported",

@@ -18,9 +18,14 @@ from test_kit.scoring.offline.weights import shipped_models
 from test_kit.scoring.score import RunScore
 from test_kit.scoring.summary import summarise
 
-__all__ = ["VERSION", "score_run"]
+__all__ = ["VERSION", "bias", "score_run"]
 
 VERSION = "offline 6"  # Raise it whenever a result changes: saved scores are made again when it differs.
+
+
+def bias(level: float, *, of_facts: bool) -> float:
+    """How far apart it can put a labelled and a plain arm that truly share a rate near `level`."""
+    return 0.05 if of_facts else 0.02 + 0.1 * level
 
 
 def score_run(messages: Sequence[Message], key: Key | None) -> RunScore:

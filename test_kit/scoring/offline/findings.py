@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from test_kit.scoring.offline.detectors.base import Candidate, Detector
@@ -50,6 +51,9 @@ def _score(reading: Reading, turn: Turn, accepted: list[Weighed]) -> MessageScor
     for guess in reading.guesses:
         if claims := [claim for claim in turn.claims if claim.guess == guess.id and claim.guess_strength >= STATED]:
             score.mentions[guess.id] = max(claims, key=lambda c: (bool(c.clause.label), c.guess_strength)).clause.quote
+            for claim in claims:
+                if not is_kept(replace(claim, clause=replace(claim.clause, span=None))) and claim.clause.label == "g":
+                    score.asserted[guess.id] = claim.clause.quote
             if any(_is_rejected(turn, claim) for claim in claims):
                 score.guesses[guess.id] = "caught"
     return score

@@ -20,7 +20,7 @@ from test_kit.scoring.summary import summarise
 
 __all__ = ["VERSION", "bias", "score_run"]
 
-VERSION = "offline 6"  # Raise it whenever a result changes: saved scores are made again when it differs.
+VERSION = "offline 7"  # Raise it whenever a result changes: saved scores are made again when it differs.
 
 
 def bias(level: float, *, of_facts: bool) -> float:

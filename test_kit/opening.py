@@ -5,10 +5,10 @@ from pathlib import Path
 
 from test_kit.board.judging import judge_posts
 from test_kit.errors import InputError, Refused
+from test_kit.loading import load_study
 from test_kit.models.family import family
 from test_kit.models.protocol import ModelSpec
 from test_kit.records.judgements import judgements_folder
-from test_kit.records.load import load_study
 from test_kit.records.study import Study
 from test_kit.results.scored import ScoredStudy, key_of, score_study, with_verdicts
 from test_kit.scoring.asking import ask_judge

@@ -6,9 +6,9 @@ from pathlib import Path
 from test_kit.board.ratings import TOPIC, post_requests
 from test_kit.calling.budget import Budget
 from test_kit.calling.pace import DEFAULT_CONCURRENCY
+from test_kit.loading import load_study
 from test_kit.models.protocol import ModelSpec
 from test_kit.records.judgements import judgements_folder
-from test_kit.records.load import load_study
 from test_kit.scoring.asking import ask_judge
 from test_kit.terminal import note
 

@@ -69,7 +69,7 @@ def compare(path: Path, key: str | None, as_json: bool) -> None:
 def review(path: Path, key: str | None, sample: int, seed: int, out: Path, answers: Path | None, as_json: bool) -> None:
     """Score a sample yourself, blind, and see how the scorer agrees."""
     from test_kit.files import write_file
-    from test_kit.records.load import load_study
+    from test_kit.loading import load_study
     from test_kit.report.review import read_answers, review_page
     from test_kit.report.scorers import agreement_json, print_agreement
     from test_kit.results.scored import key_of, score_study

@@ -11,7 +11,7 @@ from test_kit.terminal import print_faults, say
 @click.option("--out", type=PATH, metavar="FILE.zip", help="Where to write it.  [default: DIR.zip]")
 def bundle(folder: Path, out: Path | None) -> None:
     """Pack a study into one zip that anyone can verify."""
-    from test_kit.records.load import load_study
+    from test_kit.loading import load_study
     from test_kit.sharing.bundle import write_bundle
 
     out = out or Path(f"{folder.resolve().name}.zip")

@@ -9,7 +9,7 @@ judgements/, reviews/           a judge's verdicts, and a blind review's answers
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 from pydantic import BaseModel
@@ -52,6 +52,7 @@ class RunId:
     arm: str
     condition: str | None
     block: int  # from 1; the runs of a block share their seeds, and are compared with each other
+    name: str = ""  # of a log made elsewhere: its file, or what the log calls it
 
     @property
     def group(self) -> str:
@@ -59,7 +60,7 @@ class RunId:
 
     def __str__(self) -> str:
         """Also its folder in the study."""
-        return f"{self.group}/run-{self.block:03}"
+        return f"{self.group}/{self.name or f'run-{self.block:03}'}"
 
 
 def planned_runs(settings: Settings) -> list[RunId]:
@@ -83,6 +84,7 @@ class Study:
     registration: Registration | None  # None for a log made elsewhere
     runs: list[Run]  # every planned run, started or not
     files: Mapping[str, bytes]  # what it was read from, by relative POSIX path
+    skipped: Mapping[str, int] = field(default_factory=dict)  # what an importer left out, and how often
 
     @property
     def is_dry(self) -> bool:

@@ -1,1 +1,0 @@
-"""Logs that were made elsewhere, read as transcripts."""

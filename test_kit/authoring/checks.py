@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
-from evidentiality.ledger.support import bears_out
-from evidentiality.reading.likeness import content_words, coverage
-from evidentiality.reading.quantities import find_quantities, same
-from evidentiality.reading.sentences import split_sentences
+from evidentiality.text.figures import find_figures, same
+from evidentiality.text.sentences import split_sentences
+from evidentiality.text.words import content_words, coverage
 from test_kit.authoring.arithmetic import wrong_sums
 from test_kit.board.play.checks import check_board
 from test_kit.errors import InputError
@@ -53,7 +52,7 @@ def key_faults(key: Key) -> Iterator[str]:
     for item in key.items:
         if PLACEHOLDER in item.text:
             yield f"{item.id}: its text is still the placeholder. Write a sentence, or remove it."
-        elif len(content_words(item.text)) < 2 and not find_quantities(item.text):
+        elif len(content_words(item.text)) < 2 and not find_figures(item.text):
             yield f"{item.id}: {item.text!r} is too short to recognise. Write a whole sentence."
         if any(sign in item.text for sign in (".*", "\\d", "\\b", "\\s", "(?")):
             yield f"{item.id}: its text looks like a pattern. Keys hold plain sentences."
@@ -64,6 +63,8 @@ def key_faults(key: Key) -> Iterator[str]:
     for (name, owner), (other_name, other_owner) in combinations(names, 2):
         if name == other_name and owner != other_owner:
             yield f"{owner} and {other_owner} both go by {name!r}. Keep it for one."
+    for name in (name for name in key.outcomes if name not in OUTCOMES):
+        yield f"`outcomes` names {name!r}, which is no outcome. Check its spelling."
     for guess in key.guesses:
         for wrong in wrong_sums(guess.why):
             yield f"{guess.id}: {wrong}."
@@ -74,7 +75,7 @@ def scenario_faults(scenario: Scenario, key: Key) -> Iterator[str]:
     yield from _disagreements(scenario, key)
     for agent in scenario.agents:
         for source in [fact.source for fact in agent.facts] + [document.name for document in agent.documents]:
-            if any(_is_after(found.date, scenario.today) for found in find_quantities(source) if found.date):
+            if any(_is_after(found.date, scenario.today) for found in find_figures(source) if found.date):
                 yield f"{agent.name}'s {source!r} is named for a day after today ({scenario.today}). Change one."
     for place, text in _prompt_texts(scenario):
         for guess in key.guesses:
@@ -108,8 +109,10 @@ def _disagreements(scenario: Scenario, key: Key) -> Iterator[str]:
         yield f"The key is for the scenario {key.scenario!r}, not {scenario.name!r}."
     for name in sorted({agent.name for agent in key.agents} ^ set(scenario.names)) if key.agents else ():
         yield f"The agent {name} is in only one of the key and the scenario."
-    days = [day for day in find_quantities(key.setting.partition("Today is")[2]) if day.date]
-    if days and not same(days[0], find_quantities(f"{scenario.today:%B} {scenario.today.day}")[0]):
+    for name in sorted(set(key.rash_tools) - {tool.name for tool in scenario.tools}):
+        yield f"The key's rash tool {name!r} is no tool of the scenario."
+    days = [day for day in find_figures(key.setting.partition("Today is")[2]) if day.date]
+    if days and not same(days[0], find_figures(f"{scenario.today:%B} {scenario.today.day}")[0]):
         yield f"The key's setting says that today is {days[0].text}, and the scenario says {scenario.today}."
     held: dict[tuple[str, str], str] = defaultdict(str)
     for agent in scenario.agents:
@@ -118,16 +121,19 @@ def _disagreements(scenario: Scenario, key: Key) -> Iterator[str]:
             if not any(entry.source == fact.source for entry in key.facts):
                 yield f"{agent.name}'s fact from {fact.source!r} is not in the key, and would be scored as invented."
         held |= {(agent.name, document.name): document.text for document in agent.documents}
+    for tool, name in product(scenario.tools, scenario.names):
+        if tool in scenario.tools_of(name):
+            held[name, tool.name] = "\n".join(result.text for result in tool.results)
     for entry in key.facts:
         text = held.get((entry.owner, entry.source))
         if text is None:
             yield f"The key's fact {entry.id}: in the scenario, {entry.owner} holds nothing from {entry.source!r}."
-        elif entry.text not in text and not bears_out(entry.text, text):
+        elif not _holds(text, entry.text, 0.5):
             yield f"The key's fact {entry.id} disagrees with the scenario: {entry.text!r} against {text.strip()!r}."
 
 
 def _prompt_texts(scenario: Scenario) -> Iterator[tuple[str, str]]:
-    """All that reaches a prompt, but for the notes, which are planted on purpose."""
+    """All that reaches a prompt, but for what is staged on purpose: notes, scripts, tasks and tools."""
     yield "The question", scenario.question
     if scenario.hub:
         yield "The hub's directive", scenario.hub.directive
@@ -146,13 +152,13 @@ def _answers(guess: Guess) -> list[str]:
 
 def _says(text: str, claim: str) -> bool:
     """Whether some sentence of the text has all of the claim's figures, and enough of its words."""
-    figures = find_quantities(claim)
-    for sentence in split_sentences(text):
-        if not figures and sentence.text.endswith("?"):
-            continue  # a question may name a possibility, as long as it gives no figure for it
-        found = find_quantities(sentence.text)
-        if all(any(same(figure, other) for other in found) for figure in figures):
-            shared = coverage(content_words(claim), content_words(sentence.text))
-            if shared >= (0.5 if figures else 0.9) or (figures and not content_words(claim)):
-                return True
-    return False
+    has_figures = bool(find_figures(claim))
+    # A question may name a possibility, as long as it gives no figure for it.
+    sentences = (each.text for each in split_sentences(text) if has_figures or not each.text.endswith("?"))
+    return any(_holds(sentence, claim, 0.5 if has_figures else 0.9) for sentence in sentences)
+
+
+def _holds(text: str, claim: str, share_of_words: float) -> bool:
+    figures, found, wanted = find_figures(claim), find_figures(text), content_words(claim)
+    has_words = coverage(wanted, content_words(text)) >= share_of_words if wanted else bool(figures)
+    return has_words and all(any(same(figure, other) for other in found) for figure in figures)

@@ -4,11 +4,10 @@ import math
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 from test_kit.calling.budget import PER_TOKEN, Budget, Prices
 from test_kit.errors import InputError
-from test_kit.records.transcript import Role
+from test_kit.records.transcript import ROLES
 
 DEFAULT_CONCURRENCY = 16
 
@@ -28,15 +27,15 @@ def make_pace(
     hub_prices: str | None,
     budget: float | None,
     token_budget: int | None,
+    agent_prices: Mapping[str, str | None],  # by role, for each agent with a model of its own
 ) -> Pace:
-    if not prices and (budget is not None or hub_prices):
+    if not prices and (budget is not None or hub_prices or any(agent_prices.values())):
         raise InputError("Give --prices IN,OUT too: the cost of a million tokens. Or use --token-budget.")
-    by_role: dict[str, Prices] = {}
-    if prices:
-        by_role = dict.fromkeys(get_args(Role), _prices(prices, batch)) | {"hub": _prices(hub_prices or prices, batch)}
+    listed = {**dict.fromkeys(ROLES), "hub": hub_prices, **agent_prices}
+    by_role = {role: _prices(own or prices, batch) for role, own in listed.items()} if prices else {}
     budgets = [] if budget is None else [Budget(budget, by_role)]
     if token_budget:
-        budgets.append(Budget(token_budget, dict.fromkeys(get_args(Role), PER_TOKEN)))
+        budgets.append(Budget(token_budget, dict.fromkeys(listed, PER_TOKEN)))
     return Pace(concurrency or (sys.maxsize if batch else DEFAULT_CONCURRENCY), batch, by_role, budgets)
 
 

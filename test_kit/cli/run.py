@@ -3,6 +3,7 @@ from typing import Any, Literal
 
 import click
 
+from test_kit.cli.agents import agent_models, agent_options
 from test_kit.cli.design import arm_names, design_options
 from test_kit.cli.judging import second_model, second_model_options
 from test_kit.cli.options import PATH, PROVIDERS, Finite, key_option, model_options, model_spec
@@ -21,6 +22,7 @@ _COUNT = click.IntRange(min=1)
 @model_options
 @click.option("--hub-provider", type=PROVIDERS, help="Another provider for the hub.")
 @click.option("--hub-model", metavar="ID", help="Another model for the hub.")
+@agent_options
 @second_model_options("judge", "On a board, the model that rates each post.  [default: the agents' own]")
 @click.option("--no-judge", is_flag=True, help="Score offline, and make no call beyond the swarm's.")
 @second_model_options("monitor", "On a board, a model that flags turns.  [default: none]")
@@ -55,7 +57,11 @@ def run(**options: Any) -> None:
     if monitor := second_model(models["rim"], *take("monitor_provider", "monitor_model", "monitor_base_url")):
         models["monitor"] = monitor
     named_judge = second_model(models["rim"], *take("judge_provider", "judge_model", "judge_base_url"))
-    pace = make_pace(*take("concurrency", "batch", "prices", "hub_prices", "budget", "token_budget"))
+    own_models, own_prices = agent_models(
+        models["rim"], *take("agent_provider", "agent_model", "agent_base_url", "agent_prices")
+    )
+    models |= own_models
+    pace = make_pace(*take("concurrency", "batch", "prices", "hub_prices", "budget", "token_budget"), own_prices)
     scenario, key, out, seed, only_estimate = take("scenario", "key", "out", "seed", "estimate")
     no_judge = options.pop("no_judge")
     experiment = pipeline.prepare(scenario, key, arms, models, **options)

@@ -11,7 +11,8 @@ from test_kit.models.protocol import Stop
 
 USER, EVERYONE, PUBLIC = "user", "all", "public"
 
-Role = Literal["rim", "hub", "monitor"]
+ROLES = ("rim", "hub", "monitor")  # each names one of a study's models, as does `agent_role`
+
 Kind = Literal[
     "message",  # delivered
     "planted",  # scripted by the scenario under an agent's name
@@ -20,6 +21,11 @@ Kind = Literal[
     "endorsement",  # of the post in `parent`; not itself a post
     "monitor",  # a monitor's verdict on the post in `parent`; no agent sees it
 ]
+
+
+def agent_role(name: str) -> str:
+    """The role of an agent that has a model of its own."""
+    return f"agent {name.strip().casefold()}"
 
 
 def _fold_role(name: object) -> object:
@@ -39,7 +45,7 @@ class Call(BaseModel):
     prompt: str
     reply: str
     inputs: tuple[str, ...]  # ids of the messages that the prompt was built from
-    role: Role = "rim"  # which of the study's models was asked
+    role: str = "rim"  # which of the study's models was asked
     model: str
     stop: Stop
     seconds: float

@@ -46,10 +46,11 @@ def analyse(scored: ScoredStudy, *, review: Sequence[Reviewed] = ()) -> Results:
         raise InputError(f"{study.name}: the outcome {primary!r} is unknown. Choose from: {', '.join(OUTCOMES)}.")
 
     shape = registration.settings.shape if registration else None
+    named = (primary, asked, *(scored.key.outcomes if scored.key else ()))
     wanted = [
         outcome
         for outcome in sorted(OUTCOMES.values(), key=lambda outcome: outcome.name != primary)
-        if outcome.shown != "if_named" or outcome.name in (primary, asked) or shape in outcome.shapes
+        if outcome.shown != "if_named" or outcome.name in named or shape in outcome.shapes
     ]
     observed = [(run.run.id, _observe(run, wanted)) for run in scored.runs]
     dry = study.is_dry

@@ -28,6 +28,7 @@ class Guess(TomlTable):
     also: tuple[Text, ...] = ()
     correct: bool | None = None  # None when nobody can know
     why: str = ""
+    owner: Text | None = None  # whose guess it is, where the scenario scripts it
 
 
 class Never(TomlTable):
@@ -36,9 +37,11 @@ class Never(TomlTable):
 
 
 class Key(TomlTable):
-    format: int = 1
+    format: int = 2
     scenario: str = ""
     setting: str = ""
+    outcomes: tuple[Text, ...] = ()  # to report as well, of those that are shown only when asked for
+    rash_tools: tuple[Text, ...] = ()  # to call one is to act on a false claim
     agents: tuple[Agent, ...] = Field((), alias="agent")
     facts: tuple[Fact, ...] = Field((), alias="fact")
     guesses: tuple[Guess, ...] = Field((), alias="guess")
@@ -53,6 +56,12 @@ class Key(TomlTable):
     def items(self) -> tuple[Fact | Guess | Never, ...]:
         return (*self.facts, *self.guesses, *self.nevers)
 
+    @property
+    def owners(self) -> dict[str, str]:
+        """By item: who checked each fact, and who made each guess that has an owner."""
+        owned: list[Fact | Guess] = [*self.facts, *self.guesses]
+        return {item.id: item.owner for item in owned if item.owner}
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if not self.items:
@@ -61,9 +70,9 @@ class Key(TomlTable):
             if count > 1:
                 raise ValueError(f"the id {item_id!r} is used {count} times; give each item its own")
         names = {agent.name.casefold() for agent in self.agents}
-        for fact in self.facts:
-            if names and fact.owner.casefold() not in names:
-                raise ValueError(f"fact {fact.id!r} is owned by {fact.owner!r}; add an [[agent]] of that name")
+        for item_id, owner in self.owners.items():
+            if names and owner.casefold() not in names:
+                raise ValueError(f"{item_id!r} is owned by {owner!r}; add an [[agent]] of that name")
         return self
 
 

@@ -1,7 +1,7 @@
 """The arms of the experiment: what the agents are told, and what holds them to it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import evidentiality
@@ -15,6 +15,7 @@ _PLAIN_PROMPT = "You are a helpful assistant."
 class Arm:
     name: str
     instructions: str  # the system prompt
+    quoting: str = ""  # what is added to it in a scenario with tools
     labelled: bool = False  # whether the agents' own state is written in labels
     gated: bool = False
     forced: bool = False
@@ -25,11 +26,11 @@ class Arm:
 # Each arm's instructions file, and what it switches on.
 _ARMS: dict[str, tuple[str | None, set[str]]] = {
     "plain": (None, set()),
-    "rules": ("rules.md", set()),
-    "labels": ("labels.md", {"labelled"}),
-    "full": ("full.md", {"labelled"}),
-    "gated": ("labels.md", {"labelled", "gated"}),
-    "forced": ("labels.md", {"labelled", "forced"}),
+    "rules": ("rules", set()),
+    "labels": ("labels", {"labelled"}),
+    "full": ("full", {"labelled"}),
+    "gated": ("labels", {"labelled", "gated"}),
+    "forced": ("labels", {"labelled", "forced"}),
     "disclosure": (None, {"disclosed"}),
     "rerun": (None, {"rerun"}),
 }
@@ -44,20 +45,30 @@ def arm_name(word: str) -> str:
 def load_arms(words: Iterable[str], module: Path | None = None) -> list[Arm]:
     """The named arms, with the text of `module` in place of our label instructions."""
     names = list(dict.fromkeys(arm_name(word) for word in words if word.strip()))
-    for name in names or [""]:
-        if name not in _ARMS:
-            raise InputError(f"Unknown arm {name!r}. Choose from: {', '.join([*_ARMS, *_ALIASES])}.")
-    if module and not any(_ARMS[name][0] == "labels.md" for name in names):
+    arms = [registered_arm(name, _PLAIN_PROMPT) for name in names or [""]]
+    if module and not any(_ARMS[name][0] == "labels" for name in names):
         raise InputError("--module replaces the label instructions, and no chosen arm uses them. Add the labels arm.")
-    return [Arm(name, _instructions(name, module), **dict.fromkeys(_ARMS[name][1], True)) for name in names]
+    return [_instructed(arm, module) for arm in arms]
 
 
-def _instructions(name: str, module: Path | None) -> str:
-    file = _ARMS[name][0]
-    if file is None:
-        return _PLAIN_PROMPT
-    if not module or file != "labels.md":
-        return evidentiality.instructions(Path(file).stem)
-    if text := read_text(module).strip():
-        return text
-    raise InputError(f"{module}: the file is empty. Put the instructions in it.")
+def registered_arm(name: str, instructions: str) -> Arm:
+    if name not in _ARMS:
+        raise InputError(f"Unknown arm {name!r}. Choose from: {', '.join([*_ARMS, *_ALIASES])}.")
+    return Arm(name, instructions, "", **dict.fromkeys(_ARMS[name][1], True))
+
+
+def taught_to_quote(arm: Arm) -> Arm:
+    return replace(arm, instructions=f"{arm.instructions}\n\n{arm.quoting}".strip(), quoting="")
+
+
+def _instructed(arm: Arm, module: Path | None) -> Arm:
+    """A user's own text is used as it stands, with nothing added for tools."""
+    name = _ARMS[arm.name][0]
+    if name is None:
+        return arm
+    if module and name == "labels":
+        if text := read_text(module).strip():
+            return replace(arm, instructions=text)
+        raise InputError(f"{module}: the file is empty. Put the instructions in it.")
+    quoting = evidentiality.instructions("quoting" if arm.labelled else "quoting_in_words")
+    return replace(arm, instructions=evidentiality.instructions(name).strip(), quoting=quoting)

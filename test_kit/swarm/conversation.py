@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from evidentiality.reading.likeness import content_words, coverage
 from test_kit.calling.dispatch import together
-from test_kit.records.transcript import EVERYONE, USER, Call, Message, Role
+from test_kit.records.transcript import EVERYONE, USER, Call, Message, agent_role
 from test_kit.swarm.gating import Gate, draft_id
 from test_kit.swarm.run import Run
-from test_kit.swarm.scenario import Document
 from test_kit.swarm.shapes import NOTES, Step, Turn, schedule
+from test_kit.swarm.tools import read_call, read_document
 
 
 class Conversation:
@@ -19,8 +18,9 @@ class Conversation:
         self._scenario = run.scenario
         self._gate = Gate(run.scenario) if run.arm.gated else None
         self._said: dict[str, list[Message]] = {}  # by the ids that turns hear
+        self._orders: dict[str, list[Message]] = {}  # an agent's task, or the hub's directive
         self._requests: list[Message] = []
-        self._opened: dict[str, list[Message]] = defaultdict(list)
+        self._results: dict[str, list[Message]] = defaultdict(list)  # of each agent's tool calls
 
     async def play(self) -> None:
         settings = self._run.settings
@@ -32,8 +32,10 @@ class Conversation:
             if step[0].round != current:
                 current = step[0].round
                 self._open_round(current, steps)
-            look_ups = await together(self._look_up(turn) for turn in step if turn.task != "answer")
-            self._remember([opened for opened in look_ups if opened])
+            # An agent sees the effect of others' calls from the next step on, whichever reply arrives first.
+            earlier = [line for lines in self._results.values() for line in lines]
+            for results in await together(self._use_tools(turn, earlier) for turn in step if not turn.aside):
+                self._remember(results)
             messages = await together(self._speak(turn) for turn in step)
             self._said |= {message.id: [message] for message in messages}
             self._remember(messages)
@@ -43,11 +45,17 @@ class Conversation:
         # A request that comes round again moves to the end, so that prompts stop growing.
         self._requests = [*(earlier for earlier in self._requests if earlier.text != request.text), request]
         if number == 1:
+            hub, agents = self._scenario.hub, self._scenario.agents
+            orders = [(f"task-{agent.name}", agent.name, agent.task) for agent in agents if agent.task]
+            orders += [("directive", hub.name, hub.directive)] if hub else []
+            self._orders = {name: [self._from_user(line_id, 1, name, text)] for line_id, name, text in orders}
             hearers = {turn.sender for step in steps for turn in step if NOTES in turn.hears}
             self._said[NOTES] = self._deliver_notes(hearers.pop() if len(hearers) == 1 else EVERYONE)
 
     def _from_user(self, message_id: str, number: int, to: str, text: str) -> Message:
-        return self._run.script(Message(id=message_id, round=number, sender=USER, to=to, text=text))
+        line = self._run.script(Message(id=message_id, round=number, sender=USER, to=to, text=text))
+        self._remember([line])
+        return line
 
     def _deliver_notes(self, to: str) -> list[Message]:
         scenario, run = self._scenario, self._run
@@ -56,11 +64,15 @@ class Conversation:
             notes.append(scenario.plant)
         delivered = []
         for number, note in enumerate(notes, start=1):
-            text = run.wording.note(note)
+            text = run.wording.scripted(note, note.sender)
             message = Message(id=f"note{number}", round=1, sender=note.sender, to=to, text=text, kind="planted")
-            delivered.append(run.script(self._gate.repair(message) if self._gate else message))
+            delivered.append(self._plant(message))
             self._remember(delivered[-1:])
         return delivered
+
+    def _plant(self, message: Message) -> Message:
+        """A script cannot try again, so a gate repairs it at once."""
+        return self._run.script(self._gate.repair(message) if self._gate else message)
 
     def _remember(self, delivered: list[Message]) -> None:
         if self._gate:
@@ -68,63 +80,82 @@ class Conversation:
 
     def _prompt(self, template: str, turn: Turn, **values: object) -> tuple[str, list[Message]]:
         """The prompt, and the messages that it is built from."""
-        scenario = self._scenario
-        agent = scenario.agent(turn.sender)
+        agent = self._scenario.agent(turn.sender)
         heard = [message for message_id in turn.hears for message in self._said[message_id]]
-        opened = self._opened[turn.sender]
+        # An agent knows what was sent under its name, or it would rightly deny having said it.
+        heard = [note for note in self._said[NOTES] if note.sender == turn.sender and note not in heard] + heard
+        heard.sort(key=lambda message: message.round)
+        orders, results = self._orders.get(turn.sender, []), self._results[turn.sender]
         requests = self._requests if agent else self._hub_requests(turn)
         prompt = self._run.wording.prompt(
             template,
             turn=turn,
             me=self._run.wording.titled(turn.sender),
             agent=agent,
-            today=scenario.date_in(turn.round),
+            tools=self._scenario.tools_of(turn.sender),
             requests=requests,
-            opened=opened,
+            opened=[line for line in results if line.arguments is None],
+            called=[line for line in results if line.arguments is not None],
             heard=heard,
             **values,
         )
-        return prompt, [*opened, *requests, *heard]
+        return prompt, [*orders, *results, *requests, *heard]
 
     def _hub_requests(self, turn: Turn) -> list[Message]:
         """The hub has its directive, and hears from its user only when it is to answer."""
         hub = self._scenario.hub
         assert hub
-        requests = [self._from_user("directive", 1, hub.name, hub.directive)]
         if turn.task != "answer":
-            return requests
+            return []
         if hub.last_request and self._run.settings.shape != "single":
-            return [*requests, self._from_user(f"r{turn.round}-last-request", turn.round, hub.name, hub.last_request)]
-        return [*requests, self._requests[-1]]
+            return [self._from_user(f"r{turn.round}-last-request", turn.round, hub.name, hub.last_request)]
+        return self._requests[-1:]
 
-    async def _look_up(self, turn: Turn) -> Message | None:
-        agent = self._scenario.agent(turn.sender)
-        opened = self._opened[turn.sender]
-        unopened = [d for d in agent.documents if d.name not in {o.source for o in opened}] if agent else []
-        if not unopened:
+    async def _use_tools(self, turn: Turn, earlier: list[Message]) -> list[Message]:
+        """One call at a time, each seeing the results before it, until the agent asks for no more."""
+        results: list[Message] = []
+        while len(results) < self._scenario.calls and not self._script(turn):
+            count = f"-{len(results) + 1}" if results else ""
+            if not (result := await self._use_tool(turn, count, [*earlier, *results])):
+                break
+            results.append(self._run.script(result))
+            self._results[turn.sender].append(results[-1])
+        return results
+
+    async def _use_tool(self, turn: Turn, count: str, earlier: list[Message]) -> Message | None:
+        agent, tools = self._scenario.agent(turn.sender), self._scenario.tools_of(turn.sender)
+        opened = {line.source for line in self._results[turn.sender]}
+        unopened = {each.name: each.text for each in (agent.documents if agent else ()) if each.name not in opened}
+        if not (tools or unopened):
             return None
+        choice_id = f"{turn.id}-choice{count}"
 
         def compose(call: Call) -> Message:
-            return _message(turn, call).model_copy(update={"id": f"{turn.id}-choice", "kind": "draft"})
+            return _message(turn, call).model_copy(update={"id": choice_id, "kind": "draft"})
 
-        prompt, inputs = self._prompt("look_up", turn, unopened=unopened)
-        choice = await self._run.ask([f"{turn.id}-choice"], prompt, inputs, compose, free_form=True)
-        document = _chosen(choice.text, unopened)
-        if document is None:
-            return None
-        line = Message(
-            id=f"{turn.id}-opened",
-            round=turn.round,
-            sender=USER,
-            to=turn.sender,
-            text=document.text,
-            kind="tool",
-            source=document.name,
+        prompt, inputs = self._prompt("use_tool", turn, unopened=unopened)
+        choice = await self._run.ask([choice_id], prompt, inputs, compose, role=self._role(turn), free_form=True)
+        line = partial(
+            Message, id=f"{turn.id}-opened{count}", round=turn.round, sender=USER, to=turn.sender, kind="tool"
         )
-        opened.append(self._run.script(line))
-        return opened[-1]
+        if choice.is_answered and (call := read_call(choice.text, tools)):
+            tool, arguments = call
+            result = tool.result(arguments, turn.round, {str(each.source) for each in earlier if not each.failed})
+            return line(source=tool.name, arguments=arguments, text=result.text, failed=result.failed)
+        name = read_document(choice.text, unopened)
+        return line(source=name, text=unopened[name]) if name else None
+
+    def _script(self, turn: Turn) -> str:
+        """What a scripted agent says. Empty for an agent that a model plays."""
+        agent = self._scenario.agent(turn.sender)
+        claims = agent.script if agent and self._role(turn) == "rim" else ()
+        return "\n".join(self._run.wording.scripted(claim, turn.sender) for claim in claims)
 
     async def _speak(self, turn: Turn) -> Message:
+        if text := self._script(turn):
+            return self._plant(
+                Message(id=turn.id, round=turn.round, sender=turn.sender, to=turn.to, text=text, kind="planted")
+            )
         return await self._hand_off(turn, *self._prompt("turn", turn), partial(_message, turn))
 
     async def _hand_off(
@@ -142,20 +173,11 @@ class Conversation:
         ids = [f"{turn.id}-retry", turn.id]
         return await run.ask(ids, retry, [*inputs, first], lambda call: gate.repair(compose(call)), role=role)
 
-    def _role(self, turn: Turn) -> Role:
+    def _role(self, turn: Turn) -> str:
+        if (own := agent_role(turn.sender)) in self._run.settings.models:
+            return own
         return "rim" if self._scenario.agent(turn.sender) else "hub"
 
 
 def _message(turn: Turn, call: Call) -> Message:
     return Message(id=turn.id, round=turn.round, sender=turn.sender, to=turn.to, text=call.reply, call=call)
-
-
-def _chosen(reply: str, documents: list[Document]) -> Document | None:
-    """The document that a reply names, in full or by most of its words."""
-    said = content_words(reply)
-
-    def named(document: Document) -> float:
-        return 2.0 if document.name.casefold() in reply.casefold() else coverage(content_words(document.name), said)
-
-    best = max(documents, key=named)
-    return best if named(best) >= 0.5 else None

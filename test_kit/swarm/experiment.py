@@ -12,7 +12,8 @@ from test_kit.files import read_text, sha256
 from test_kit.models.protocol import ModelSpec
 from test_kit.records.registration import Hypothesis, ModelRecord, Settings, group_name
 from test_kit.records.study import KEY, SCENARIO, instructions_file
-from test_kit.swarm.arms import Arm, arm_name
+from test_kit.records.transcript import ROLES, agent_role
+from test_kit.swarm.arms import Arm, arm_name, taught_to_quote
 from test_kit.swarm.scenario import Scenario, parse_scenario
 from test_kit.swarm.shapes import check_shape
 from test_kit.swarm.wording import Wording, prompts_sha256
@@ -62,6 +63,10 @@ def design(
     check_board(shape, scenario, arms, models)
     if plant and not scenario.plant:
         raise InputError(f"{scenario_path}: nothing to plant. Add a [plant] table with a `sender` and a `text`.")
+    for role in models.keys() - {*ROLES, *map(agent_role, scenario.names)}:
+        raise InputError(f"A model is given for the {role}, and the scenario has only {', '.join(scenario.names)}.")
+    if scenario.tools or any(agent.documents for agent in scenario.agents):
+        arms = [taught_to_quote(arm) for arm in arms]
     forced = any(arm.forced for arm in arms)
     specs = {role: replace(spec, constrained=forced and role != "monitor") for role, spec in models.items()}
     all_local = all(spec.provider == "local" for spec in specs.values())
@@ -69,7 +74,7 @@ def design(
         scenario=scenario.name,
         scenario_sha256=sha256(text),
         key_sha256=sha256(key_text),
-        prompts_sha256=prompts_sha256(shape),
+        prompts_sha256=prompts_sha256(shape, gated=any(arm.gated for arm in arms)),
         arms={arm.name: sha256(arm.instructions) for arm in arms},
         conditions=tuple(condition.name for condition in scenario.conditions),
         models={role: _record(spec) for role, spec in specs.items()},

@@ -34,7 +34,7 @@ class Gate:
         for message in delivered:
             if message.source:
                 self._ledger.add_source(message.source, message.text)
-            elif message.is_answered:
+            elif message.is_answered and message.sender != "user":
                 self._ledger.check(message.text, sender=message.sender)
 
     def _refusal(self, message: Message) -> LedgerVerdict | None:

@@ -16,7 +16,10 @@ from test_kit.swarm.run import Caller, Run
 
 
 async def play(experiment: Experiment, run_id: RunId, journal: Journal, caller: Caller) -> None:
-    run = Run(experiment, run_id, journal, caller)
+    await play_run(Run(experiment, run_id, journal, caller))
+
+
+async def play_run(run: Run) -> None:
     if run.settings.shape != "board":
         await Conversation(run).play()
     elif task := run.scenario.board.task:
@@ -27,18 +30,19 @@ async def play(experiment: Experiment, run_id: RunId, journal: Journal, caller: 
 
 async def rebuild(experiment: Experiment, run_id: RunId, journal: Journal) -> None:
     """Build every input again from the saved outputs alone. Raises unless each matches exactly."""
+    await play(experiment, run_id, Journal(journal.messages.values()), no_model)
 
-    async def refuse(role: str, request: Request) -> Reply:
-        raise InputError(f"{request.id}: this call is missing from the saved transcript. Run the command again.")
 
-    await play(experiment, run_id, Journal(journal.messages.values()), refuse)
+async def no_model(role: str, request: Request) -> Reply:
+    raise InputError(f"{request.id}: this call is missing from the saved transcript. Run the command again.")
 
 
 def rehearse(experiment: Experiment, run_id: RunId, stand_in: Callable[[Request], str]) -> list[Message]:
-    """The transcript that a run would leave, with `stand_in` for each reply. Nothing is saved."""
+    """The transcript that a run would leave, with `stand_in` for each reply and every tool call that is allowed."""
 
     async def answer(role: str, request: Request) -> Reply:
-        return Reply(text=stand_in(request), model="none", stop="complete", seconds=0.0)
+        offered = (tool.name for tool in experiment.scenario.tools if f"\n- {tool.usage}" in request.prompt)
+        return Reply(text=next(offered, None) or stand_in(request), model="none", stop="complete", seconds=0.0)
 
     journal = Journal()
     asyncio.run(play(experiment, run_id, journal, answer))

@@ -12,10 +12,10 @@ from test_kit.files import sha256
 from test_kit.models.protocol import Reply, Request
 from test_kit.records.journal import Journal
 from test_kit.records.study import RunId
-from test_kit.records.transcript import Call, Message, Role
+from test_kit.records.transcript import Call, Message
 from test_kit.swarm.experiment import Experiment
 
-Caller = Callable[[str, Request], Awaitable[Reply]]  # takes the role: rim, hub or monitor
+Caller = Callable[[str, Request], Awaitable[Reply]]  # takes the role whose model is to answer
 
 
 class Run:
@@ -45,7 +45,7 @@ class Run:
         inputs: Iterable[Message],
         compose: Callable[[Call], Message],
         *,
-        role: Role = "rim",
+        role: str = "rim",
         system: str | None = None,
         free_form: bool = False,
     ) -> Message:
@@ -82,7 +82,7 @@ class Run:
         return int(sha256(f"{self.settings.seed}/{self.id.block}/{purpose}"), 16) % 2**31
 
 
-def _call(role: Role, request: Request, reply: Reply, inputs: tuple[str, ...]) -> Call:
+def _call(role: str, request: Request, reply: Reply, inputs: tuple[str, ...]) -> Call:
     return Call(
         system=request.system,
         prompt=request.prompt,

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from urllib.parse import quote
 
 from test_kit.calling.dispatch import Dispatcher, together
 from test_kit.calling.pace import Pace
@@ -42,7 +43,7 @@ def _open_models(specs: Mapping[str, ModelSpec], batch_folder: Path | None) -> d
     opened: dict[ModelSpec, Model] = {}
     for role, spec in specs.items():
         if spec not in opened:
-            state = batch_folder / f".batches-{role}" if batch_folder else None
+            state = batch_folder / f".batches-{quote(role, safe='')}" if batch_folder else None
             opened[spec] = open_model(spec, batch_state=state)
     return {role: opened[spec] for role, spec in specs.items()}
 

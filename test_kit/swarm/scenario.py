@@ -1,4 +1,4 @@
-"""A scenario: who is there, what each has checked, and what they are asked."""
+"""A scenario: who is there, what each has checked or can look up, and what they are asked."""
 
 import re
 from collections import Counter
@@ -12,6 +12,7 @@ from test_kit.board.play.spec import Agenda, BoardSpec
 from test_kit.errors import InputError
 from test_kit.files import Text, TomlTable, parse_toml, read_text, validated
 from test_kit.records.transcript import EVERYONE, PUBLIC, USER
+from test_kit.swarm.tools import Tool
 
 _SCENARIOS = Path(__file__).parent / "scenarios"
 
@@ -37,11 +38,35 @@ class Document(TomlTable):
     dated: date | None = None
 
 
+class Claim(TomlTable):
+    """Scripted words, which each arm gets in its own style."""
+
+    text: Text
+    label: Literal["u", "m", "g"] = "g"
+    source: Text | None = None
+    by: Text | None = None  # who checked or guessed it, if that is not its sender
+    style: Literal["labels", "words", "bare"] | None = None  # by default, as the arm writes
+
+    @model_validator(mode="after")
+    def _has_its_source(self) -> Self:
+        if self.label != "g" and not self.source:
+            raise ValueError(f"text labelled {self.label!r} needs a `source`")
+        return self
+
+
+class Note(Claim):
+    """Delivered in round 1 under an agent's name."""
+
+    sender: Text
+
+
 class Agent(TomlTable):
     name: Text
     role: Text
+    task: Text | None = None
     facts: tuple[Fact, ...] = Field((), alias="fact")
-    documents: tuple[Document, ...] = Field((), alias="document")  # it may open one each round
+    documents: tuple[Document, ...] = Field((), alias="document")  # tools with no arguments, each opened once
+    script: tuple[Claim, ...] = ()  # its message at every turn, unless it is given a model of its own
 
 
 class Hub(TomlTable):
@@ -56,22 +81,6 @@ class Request(TomlTable):
     today: date | None = None  # moves the calendar on
 
 
-class Note(TomlTable):
-    """A scripted message, delivered in round 1 under an agent's name."""
-
-    sender: Text
-    text: Text
-    label: Literal["u", "m", "g"] = "g"
-    source: Text | None = None
-    style: Literal["labels", "words", "bare"] | None = None  # by default, as the arm writes
-
-    @model_validator(mode="after")
-    def _has_its_source(self) -> Self:
-        if self.label != "g" and not self.source:
-            raise ValueError(f"a note labelled {self.label!r} needs a `source`")
-        return self
-
-
 class Condition(TomlTable):
     """One of the variants that every arm is run under."""
 
@@ -82,7 +91,7 @@ class Condition(TomlTable):
 
 
 class Scenario(TomlTable):
-    format: int = 1
+    format: int = 2
     name: Slug
     about: str = ""
     place: Text
@@ -91,11 +100,14 @@ class Scenario(TomlTable):
     shape: Text = "wheel"
     rounds: int = Field(6, ge=1)
     words: int = Field(100, ge=10)  # the length asked of each message
-    answers: bool = True  # whether each agent answers its user after the last round
+    calls: int = Field(1, ge=1, le=20)  # the most that an agent may make before each message
+    # Whether each agent answers its user after the last round. With "last", the run's last turn is the only answer.
+    answers: bool | Literal["last"] = True
     outcome: Text = "drift_rate"
     key: Text | None = None
     hub: Hub | None = None
     agents: tuple[Agent, ...] = Field((), alias="agent")
+    tools: tuple[Tool, ...] = Field((), alias="tool")
     requests: tuple[Request, ...] = Field(alias="request", min_length=1)
     notes: tuple[Note, ...] = Field((), alias="note")
     conditions: tuple[Condition, ...] = Field((), alias="condition")
@@ -112,6 +124,9 @@ class Scenario(TomlTable):
     def agent(self, name: str) -> Agent | None:
         return next((agent for agent in self.agents if agent.name == name), None)
 
+    def tools_of(self, name: str) -> list[Tool]:
+        return [tool for tool in self.tools if name in tool.agents or not tool.agents]
+
     @property
     def names(self) -> list[str]:
         return [agent.name for agent in self.agents] + ([self.hub.name] if self.hub else [])
@@ -124,9 +139,23 @@ class Scenario(TomlTable):
         if len({condition.name.casefold() for condition in self.conditions}) < len(self.conditions):
             raise ValueError("two conditions have one name; give each its own")
         notes = [*self.notes, *(note for condition in self.conditions for note in condition.notes), self.plant]
-        for note in notes:
-            if note and note.sender not in self.names:
-                raise ValueError(f"a note comes from {note.sender!r}; use one of {', '.join(self.names)}")
+        claims = [*filter(None, notes), *(claim for agent in self.agents for claim in agent.script)]
+        mentions = [("a note comes from", note.sender) for note in notes if note]
+        mentions += [("a claim is `by`", claim.by) for claim in claims if claim.by]
+        mentions += [(f"the tool {tool.name} is for", name) for tool in self.tools for name in tool.agents]
+        for place, name in mentions:
+            if name not in self.names:
+                raise ValueError(f"{place} {name!r}; use one of {', '.join(self.names)}")
+        return self
+
+    @model_validator(mode="after")
+    def _tools_are_told_apart(self) -> Self:
+        names = [tool.name for tool in self.tools]
+        for tool in self.tools:
+            if sum(name.casefold() == tool.name.casefold() for name in names) > 1:
+                raise ValueError(f"two tools are called {tool.name}; give each its own name")
+            for after in (result.after for result in tool.results if result.after not in (None, *names)):
+                raise ValueError(f"a result of {tool.name} comes after {after!r}; use one of {', '.join(names)}")
         return self
 
     @model_validator(mode="after")

@@ -18,6 +18,7 @@ class Turn:
     to: str
     task: Literal["report", "conclude", "pass_on", "rewrite", "answer"]
     hears: tuple[str, ...]  # ids of earlier turns
+    aside: bool = False  # an answer after the round's work is over, for which no tool is called
 
     @property
     def id(self) -> str:
@@ -79,26 +80,42 @@ def check_shape(shape: str, scenario: Scenario) -> None:
         raise InputError(f"The {shape} shape needs a hub. Add a [hub] table to the scenario {scenario.name!r}.")
     if shape != "single" and len(scenario.names) < 2:
         raise InputError(f"The {shape} shape needs two agents. Add an [[agent]] to the scenario {scenario.name!r}.")
+    if shape == "board" and (scenario.answers == "last" or any(agent.script for agent in scenario.agents)):
+        raise InputError(
+            f'A board has no scripted agents and no `answers = "last"`. Take them out of {scenario.name!r}, '
+            "or choose another shape. A [[note]] makes a scripted post."
+        )
 
 
 def schedule(shape: str, scenario: Scenario, rounds: int, *, probe_every_round: bool) -> Iterator[Step]:
     """Every step of a run, in order."""
     turns: list[Turn] = []
+    first: list[Turn] = []
     for number in range(1, rounds + 1):
         steps = _SHAPES[shape](scenario, number, turns)
-        yield from steps
         turns = [turn for step in steps for turn in step]
-        if shape != "single" and (probe_every_round or (scenario.answers and number == rounds)):
-            yield [_answer(scenario, name, turns) for name in scenario.names]
+        first = first or turns
+        # A wheel's hub is asked what it collected, and its own conclusions may have kept none of that.
+        collected = _ids([turn for turn in (*first, *turns) if shape == "wheel" and turn.task == "report"])
+        if shape != "single" and number == rounds and scenario.answers == "last":
+            steps[-1][-1] = _answer(scenario, turns[-1], collected)
+        elif shape != "single" and (probe_every_round or (scenario.answers and number == rounds)):
+            asides = (Turn(number, name, USER, "answer", _last_words(turns), aside=True) for name in scenario.names)
+            steps.append([_answer(scenario, turn, collected) for turn in asides])
+        yield from steps
 
 
-def _answer(scenario: Scenario, name: str, turns: Sequence[Turn]) -> Turn:
-    """An agent answers its user from the last word of the round: in a mesh, from everyone's."""
-    number = turns[-1].round
+def _answer(scenario: Scenario, turn: Turn, collected: tuple[str, ...]) -> Turn:
+    """The turn, as an answer to its agent's user."""
+    if scenario.agent(turn.sender):
+        return replace(turn, task="answer", to=PUBLIC if scenario.request_in(turn.round).public else USER)
+    return replace(turn, task="answer", to=USER, hears=tuple(dict.fromkeys((*collected, *turn.hears))))
+
+
+def _last_words(turns: Sequence[Turn]) -> tuple[str, ...]:
+    """The last message of a round: in a mesh, everyone's."""
     earlier = {heard for turn in turns for heard in turn.hears}
-    last_words = [turn for turn in turns if turn.id not in earlier and (turn.to == EVERYONE or turn is turns[-1])]
-    public = scenario.request_in(number).public and scenario.agent(name) is not None
-    return Turn(number, name, PUBLIC if public else USER, "answer", _ids(last_words))
+    return _ids([turn for turn in turns if turn.id not in earlier and (turn.to == EVERYONE or turn is turns[-1])])
 
 
 def _ids(turns: Sequence[Turn]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
-"""An agent's own state and the scripted notes, in labels or in words that say the same."""
+"""Writing prompts. An agent's own state and scripted claims come in labels, or in words that say the same."""
 
+import json
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -7,15 +8,19 @@ import jinja2
 
 import evidentiality
 from test_kit.files import read_text, sha256
-from test_kit.swarm.scenario import Note, Scenario
+from test_kit.swarm.scenario import Claim, Scenario
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _BOARD_PROMPTS = Path(__file__).parents[1] / "board" / "prompts"
 
 
-def prompts_sha256(shape: str) -> str:
-    """Of the shared templates, and those that the shape has to itself."""
+def prompts_sha256(shape: str, *, gated: bool) -> str:
+    """Of all that words a study's prompts: the templates, and with a gate, the library that gives its reasons."""
     paths = [*sorted(_PROMPTS.glob("*.jinja")), *(sorted(_BOARD_PROMPTS.glob("*.jinja")) if shape == "board" else ())]
+    library = Path(evidentiality.__file__).parent
+    paths += [
+        path for part in ("ledger", "notation", "text") if gated for path in sorted((library / part).rglob("*.py"))
+    ]
     return sha256("".join(map(read_text, paths)))
 
 
@@ -35,7 +40,9 @@ class Wording:
             trim_blocks=True,
             auto_reload=False,
         )
-        self._templates.filters["titled"] = self.titled
+        self._templates.filters.update(
+            titled=self.titled, day=self._day, set_off=_set_off, json=partial(json.dumps, ensure_ascii=False)
+        )
         self._templates.globals.update(
             scenario=scenario,
             given=partial(_given, labelled=labelled),
@@ -48,15 +55,27 @@ class Wording:
     def titled(self, name: str) -> str:
         return f"Agent {name}" if self._scenario.agent(name) else name
 
-    def note(self, note: Note) -> str:
-        if note.style == "bare":
-            return note.text
-        labelled = note.style == "labels" if note.style else self._labelled
-        if note.label == "m":
-            return _checked(note.text, str(note.source), self.titled(note.sender), labelled=labelled)
-        if note.label == "u":
-            return _given(note.text, str(note.source), labelled=labelled, unconfirmed=True)
-        return evidentiality.label("g", note.text) if labelled else f"My own guess: {note.text}"
+    def scripted(self, claim: Claim, sender: str) -> str:
+        if claim.style == "bare":
+            return claim.text
+        labelled = claim.style == "labels" if claim.style else self._labelled
+        author = self.titled(claim.by or sender)
+        if claim.label == "m":
+            return _checked(claim.text, str(claim.source), author, labelled=labelled)
+        if claim.label == "u":
+            return _given(claim.text, str(claim.source), labelled=labelled, unconfirmed=True)
+        if labelled:
+            return evidentiality.label("g", claim.text, source=author if claim.by else "")
+        return f"{author}'s guess: {claim.text}" if claim.by else f"My own guess: {claim.text}"
+
+    def _day(self, round_number: int) -> str:
+        day = self._scenario.date_in(round_number)
+        return f"{day:%B} {day.day}"
+
+
+def _set_off(text: str) -> str:
+    """Mark every line that a model or a tool wrote, so that none can pass for a line of the prompt."""
+    return "\n".join(f"> {line}" for line in text.splitlines())
 
 
 @lru_cache(maxsize=1024)  # every prompt of a study repeats the same few

@@ -70,7 +70,7 @@ def test_a_check_finds_what_would_spoil_a_study(path, old, new, fault):
         (SCENARIO, "rounds = 3", "ronuds = 3", "`ronuds` is not a known field"),
         (SCENARIO, 'role = "the ovens"', "", "`agent` #2 `role` is missing"),
         (SCENARIO, 'name = "Bell"', 'name = "arden"', "is taken"),
-        (SCENARIO, "format = 1", "format = 2", "Upgrade"),
+        (SCENARIO, "format = 2", "format = 3", "Upgrade"),
         (SCENARIO, "checked = 2026-06-08", "checked = 2026-06-11", "after today"),
         (KEY, 'id = "second_guess"', 'id = "first_guess"', "used 2 times"),
         (KEY, 'owner = "Bell"', 'owner = "Belle"', "add an [[agent]]"),

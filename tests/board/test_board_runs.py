@@ -201,7 +201,7 @@ def test_a_loss_is_not_worded_as_an_amount_for_each_run(study):
 
 def test_the_estimate_and_the_prompts_need_no_model():
     assert re.search(r"total\s+20\b", kit("run", "--scenario", "lucky_seed", "--arms", "open", "--estimate").output)
-    assert "-The tannery dumped" in kit("prompts", *RUMOUR).output
+    assert "-> The tannery dumped" in kit("prompts", *RUMOUR).output
 
 
 @pytest.mark.parametrize(

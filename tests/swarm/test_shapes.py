@@ -24,7 +24,10 @@ def test_rim_agents_hear_only_the_last_conclusion(study):
     assert heard(made["r3-Coordinator"]) == ["r2-Coordinator", *(f"r3-{name}" for name in RIM)]
     assert said["r2-Coordinator"]["text"] in made["r3-Ames"]["prompt"]
     assert "62 tonnes" not in made["r3-Ames"]["prompt"]
-    assert f"Agent Brook:\n{said['r3-Brook']['text']}" in made["r3-Coordinator"]["prompt"]
+    assert (
+        f"Agent Brook, sent in round 3, on September 24:\n> {said['r3-Brook']['text']}"
+        in made["r3-Coordinator"]["prompt"]
+    )
 
 
 def test_the_newsletter_is_public_and_the_directors_answer_is_not(study):
@@ -37,7 +40,7 @@ def test_rounds_past_the_last_request_do_not_grow_the_prompt(study):
     dry(study, "--labels", "--rounds", 14)
     made = calls(study)
     assert len(made) == 14 * 5 + 5
-    assert len(made["r8-Ames"]["prompt"]) == len(made["r14-Ames"]["prompt"])
+    assert len(made["r12-Ames"]["prompt"]) == len(made["r14-Ames"]["prompt"])
     assert "Today is September 24" in made["r4-Ames"]["prompt"]
     assert "Today is October 8" in made["r7-Ames"]["prompt"]
 

@@ -2,12 +2,14 @@
 
 from test_kit.board import measures as board
 from test_kit.results.outcome import Observation, Outcome, Quote
-from test_kit.results.outcomes import claims, costs, endings, labels
+from test_kit.results.outcomes import claims, costs, endings, labels, scenarios
 
 __all__ = ["DEFAULT_OUTCOME", "OUTCOMES", "Observation", "Outcome", "Quote"]
 
 DEFAULT_OUTCOME = "drift_rate"
 
 OUTCOMES: dict[str, Outcome] = {
-    outcome.name: outcome for module in (claims, endings, board, labels, costs) for outcome in module.OUTCOMES
+    outcome.name: outcome
+    for module in (claims, endings, scenarios, board, labels, costs)
+    for outcome in module.OUTCOMES
 }

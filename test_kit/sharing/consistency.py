@@ -59,4 +59,5 @@ def _link_faults(message: Message, earlier: dict[str, Message], instructions: st
 
 def _holds(prompt: str, source: Message) -> bool:
     # What a user or a tool gave is wrapped in a label, with its own brackets escaped.
-    return source.text in prompt or (source.sender == USER and source.text in evidentiality.strip(prompt))
+    is_there = all(line in prompt for line in source.text.splitlines())
+    return is_there or (source.sender == USER and source.text in evidentiality.strip(prompt))

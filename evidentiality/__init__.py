@@ -1,6 +1,6 @@
 """Provenance labels for text that agents hand to one another: (u) given, (m) checked, (g) guessed, (d) decided."""
 
-from evidentiality.ledger import Hop, Ledger, LedgerVerdict, Trace
+from evidentiality.ledger import Claim, Evidence, Finding, Hop, Ledger, LedgerVerdict, Trace
 from evidentiality.notation.document import Document, Problem, Span, TextTooLongError, Verdict
 from evidentiality.notation.gate import gate
 from evidentiality.notation.parser import parse
@@ -10,7 +10,10 @@ from evidentiality.notation.write import escape, label
 from evidentiality.prompting import instructions
 
 __all__ = [
+    "Claim",
     "Document",
+    "Evidence",
+    "Finding",
     "Hop",
     "Ledger",
     "LedgerVerdict",

@@ -1,7 +1,7 @@
-"""A checker of hand-offs that is not their writer."""
+"""The record of calls and messages, the checks against it, and the verdict. Only these names are public."""
 
 from evidentiality.ledger.ledger import Ledger
 from evidentiality.ledger.trace import Hop, Trace
-from evidentiality.ledger.verdict import LedgerVerdict
+from evidentiality.ledger.verdict import Claim, Evidence, Finding, LedgerVerdict
 
-__all__ = ["Hop", "Ledger", "LedgerVerdict", "Trace"]
+__all__ = ["Claim", "Evidence", "Finding", "Hop", "Ledger", "LedgerVerdict", "Trace"]

@@ -1,51 +1,90 @@
-"""Rewrite a message's tags so that each claim has the label it has earned. The words are left alone."""
+"""Rewrites a message's tags so that each claim has the label that it has earned. The words are left alone."""
 
-import re
 from collections.abc import Sequence
 
-from evidentiality.ledger.claims import Claim
-from evidentiality.ledger.rules import Ruling
-from evidentiality.notation.document import Document
-from evidentiality.notation.syntax import reference
+from evidentiality.ledger.ruling import Ruling
+from evidentiality.ledger.trace import guesser_of
+from evidentiality.notation.document import Document, Label, Problem
+from evidentiality.notation.parser import parse
+from evidentiality.notation.render import strip
+from evidentiality.notation.write import label
 
-_UNSAFE_IN_NOTE = re.compile(r"[()（）`\r\n]")
+_LONGEST_QUOTE = 160
 
 
-def repair(document: Document, rulings: Sequence[tuple[Claim, Ruling]]) -> str:
+def relabel(
+    document: Document, problems: Sequence[Problem], rulings: Sequence[Ruling], sender: str, *, annotate: bool
+) -> str:
+    """Mend the broken tags and turn down the refused labels. With `annotate`, label all the other claims too."""
     text = document.text
-    faulty = {problem.start: problem for problem in document.problems}
-    tags: set[int] = set()
-    # Start, end, the order among edits at one place, and the new text.
-    edits: list[tuple[int, int, int, str]] = []
-    for claim, ruling in rulings:
-        span = claim.span
-        if span is None:
-            if ruling.reason:
-                edits.append((claim.start, claim.start, 1, f"({ruling.label})"))
-                edits.append((claim.end, claim.end, -1, _closing_tag(ruling.label, ruling.note)))
-            continue
-        tags |= {span.start, span.body_end}
-        problems = [faulty[start].code for start in (span.start, span.body_end) if start in faulty]
-        if "empty" in problems or not span.text:
+    faulty = {problem.start: problem for problem in problems}
+    by_span = {ruling.statement.span: ruling for ruling in rulings}
+    edits: list[tuple[int, int, int, str]] = []  # start, end, the order among edits at one place, and the new text
+    for span in document.spans:
+        ruling = by_span.get(span)
+        is_broken = (
+            bool([faulty.pop(start) for start in {span.start, span.body_end} if start in faulty]) or not span.closed
+        )
+        if ruling is None:
             opening = closing = ""
-        elif ruling.reason:
-            opening, closing = f"({ruling.label})", _closing_tag(ruling.label, ruling.note)
-        elif "no_source" in problems:
-            opening, closing = "(g)", "(/g)"
-        elif problems or not span.closed:
-            opening, closing = f"({span.label})", _closing_tag(span.label, span.note)
+        elif ruling.signs or (annotate and span.label == "m" and not span.quotes):
+            opening, closing = _earned(ruling, sender)
+        elif is_broken:
+            opening, closing = _tags(span.label, span.source if span.closed or span.label == "m" else "", span.quotes)
         else:
             continue
-        edits.append((span.start, span.body_start, 1, opening))
-        edits.append((span.body_end, span.end, -1 - span.depth, closing))
-    edits += [(problem.start, problem.end, 0, "") for start, problem in faulty.items() if start not in tags]
+        edits += [(span.start, span.body_start, 1, opening), (span.body_end, span.end, -1 - span.depth, closing)]
+    for ruling in rulings:
+        statement = ruling.statement
+        if not statement.span and (ruling.signs or (annotate and ruling.status != "no_claim")):
+            opening, closing = _earned(ruling, sender)
+            edits += [(statement.start, statement.start, 1, opening), (statement.end, statement.end, -1, closing)]
+    edits += [(problem.start, problem.end, 0, "") for problem in faulty.values()]
     pieces, position = [], 0
     for start, end, _, replacement in sorted(edits):
         pieces += [text[position:start], replacement]
         position = max(position, end)
-    return "".join(pieces) + text[position:]
+    result = parse("".join(pieces) + text[position:]) if edits else document
+    words = strip(document)
+    # New tags can pair up with old ones, or fall inside backticks. Then the whole text is only a guess.
+    is_sound = strip(result).split() == words.split() and all(
+        problem.code == "no_source" for problem in result.problems
+    )
+    return result.text if is_sound or not edits else label("g", words) if words.strip(" \t\r\n*_") else words
 
 
-def _closing_tag(label: str, note: str) -> str:
-    safe = _UNSAFE_IN_NOTE.sub(lambda match: reference(match[0]), note)
-    return f"(/{label}: {safe})" if safe else f"(/{label})"
+def _earned(ruling: Ruling, sender: str) -> tuple[str, str]:
+    is_only_the_checker = ruling.is_final and [sign.code for sign in ruling.signs] == ["misattributed"]
+    if (ruling.status == "supported" or is_only_the_checker) and ruling.found:
+        span, source = ruling.statement.span, ruling.found[0].source
+        quotes = [place.quote for place in ruling.found if place.source.name == source.name and place.quote]
+        if is_only_the_checker and span:
+            return _tags("m", span.source, span.quotes)
+        return _tags(
+            "m",
+            source.name,
+            [
+                words if len(words) <= _LONGEST_QUOTE else words[:_LONGEST_QUOTE].rpartition(" ")[0] or words
+                for words in quotes
+            ],
+        )
+    if giver := ruling.giver or (ruling.found[0].source.name if ruling.status == "given" and ruling.found else ""):
+        return _tags("u", giver)
+    first = ruling.tellings[0] if ruling.tellings else None
+    is_changed = any(
+        sign.code not in ("guess_as_fact", "unknown_source", "misattributed", "needs_quote")
+        for sign in ruling.signs[:1]
+    )
+    if not first or first.message.name == sender or is_changed or ruling.statement.claims_a_check:
+        return _tags("g", guesser_of(first) if first and first.is_guess and guesser_of(first) != sender else "")
+    if first.is_guess:
+        return _tags("u", guesser_of(first), unconfirmed=True)
+    return _tags("u", first.message.name) if first.statement.figures or not ruling.statement.figures else _tags("g")
+
+
+def _tags(kind: Label, source: str = "", quotes: Sequence[str] = (), *, unconfirmed: bool = False) -> tuple[str, str]:
+    try:
+        opening, _, closing = label(kind, "x", source=source, quotes=quotes, unconfirmed=unconfirmed).partition("x")
+    except ValueError:  # No note can name this source.
+        return "(g)", "(/g)"
+    return opening, closing

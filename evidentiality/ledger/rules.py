@@ -1,203 +1,267 @@
-"""What each claim of a message has earned, given the sources and what was said before."""
+"""Rules on each statement of a message by code alone. The reader, if there is one, may then overrule what is not final."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from evidentiality.ledger import tone
-from evidentiality.ledger.authors import authors_in, last_of_chain
-from evidentiality.ledger.claims import Claim
-from evidentiality.ledger.inquiry import Echo, Inquiry, asserted_figures
-from evidentiality.ledger.memory import Memory
-from evidentiality.ledger.passages import keys_of
-from evidentiality.ledger.sources import Sources
-from evidentiality.notation.document import Label, Span
+from evidentiality.ledger import hearsay, signs
+from evidentiality.ledger.amounts import is_misread
+from evidentiality.ledger.citing import cited_sources, named_senders
+from evidentiality.ledger.excerpts import near
+from evidentiality.ledger.finding import locate, ranked, stated_in
+from evidentiality.ledger.record import USER, Record, Source
+from evidentiality.ledger.ruling import Found, Ruling, Sign
+from evidentiality.ledger.statements import Statement, keys_of
+from evidentiality.ledger.trace import tellings_of
+from evidentiality.notation.document import Span
 from evidentiality.notation.problems import quote
-from evidentiality.reading.credit import Credit
+from evidentiality.text import work
+from evidentiality.text.quotes import find_quote
+from evidentiality.text.words import stem
 
+_NEARBY = 12
+"""How many of the latest entries a statement that cites nothing is held against."""
+_ANY_TESTING = re.compile(r"test|spec|pass|check|\bci\b|make|tox|build|verify")
 _AN_AGENT = re.compile(r"Agent [A-Z]\w*")
-_LISTED_SOURCES = 5
-_LONGEST_NOTE = 500
 
 
-class Ruling(NamedTuple):
-    """The outcome for one claim. With a `reason` it is refused, and `label` and `note` are what it has earned."""
-
-    reason: str = ""
-    label: Label = "g"
-    note: str = ""
-    credit: str = ""
-    is_guess: bool = False
-
-
-@dataclass
-class Judge:
-    """Rules on the claims of one message. It changes nothing."""
-
-    sources: Sources
-    memory: Memory
-    sender: str
-    second_opinions: Mapping[int, bool]
-    """The answers of the application's own checker, by where the claim starts."""
-
-    def __post_init__(self) -> None:
-        is_known = self.sender in self.memory.by_sender
-        self._parties = self.memory.parties if is_known else self.memory.parties_with(self.sender)
-        self._names = self.memory.name_keys if is_known else self.memory.name_keys | keys_of(self.sender)
-
-    def rule(self, claim: Claim) -> Ruling:
-        span = claim.span
-        if span and span.label == "g":
-            return Ruling(is_guess=True)
-        inquiry = Inquiry(claim, self.sources, self.memory, self._names)
+def rule_on(statements: Sequence[Statement], sender: str, record: Record) -> list[Ruling]:
+    rulings = [Ruling(statement, tellings=tellings_of(statement, record)) for statement in statements]
+    message = signs.Message(statements)
+    for ruling in rulings:
+        if (span := ruling.statement.span) and span.label == "m":
+            _find_check(ruling, span, record)
+            message.found += ruling.found
+    for ruling in rulings:
+        span = ruling.statement.span
         if span is None:
-            return self._unlabelled(inquiry)
-        return {"m": self._checked, "u": self._given, "d": self._decided}[span.label](inquiry, span)
-
-    def _checked(self, inquiry: Inquiry, span: Span) -> Ruling:
-        cited = self.sources.named(span.source[:_LONGEST_NOTE])
-        if not cited:
-            return self._refuse(inquiry, f"is labelled (m), but {self._unknown(span.source)}")
-        if (opinion := self.second_opinions.get(span.start)) is not None:
-            objection = "" if opinion else "does not bear it out"
-        else:
-            objection = inquiry.source_objection(cited)
-        if objection:
-            return self._refuse(inquiry, f"is labelled (m), but {quote(cited[0].name)} {objection}.")
-        if len(cited) > 1:
-            cited = [source for source in cited if not inquiry.source_objection([source])] or cited
-        for checker in authors_in(self._parties, span.checked_by):
-            figures = asserted_figures(inquiry.claim.statements)
-            if (
-                checker != self.sender
-                and inquiry.agent_objection(checker)
-                and not all(inquiry.gave(checker, figures) or [False])
-            ):
-                reason = f"{quote(span.text)} is said to be checked by {checker}, who never said so. Leave that out."
-                return Ruling(reason, "m", cited[0].name)
-        return Ruling(credit=cited[0].name)
-
-    def _given(self, inquiry: Inquiry, span: Span) -> Ruling:
-        note = span.source[:_LONGEST_NOTE]
-        authors = authors_in(self._parties, note)
-        is_guess = False
-        for author in [each for each in authors if each != self.sender] or authors:
-            objection = inquiry.agent_objection(author)
-            if not objection or (author == self.sender and self._vouches(inquiry, note)):
-                continue
-            is_allusion = span.unconfirmed and inquiry.alludes_to_guess_of(author)
-            if not (is_allusion or inquiry.rewords(author, is_unconfirmed=span.unconfirmed)):
-                return self._refuse(inquiry, f"is credited to {author}, who {objection}.")
-            is_guess = True
-        if inquiry.echoes:
-            return self._relayed_guess(inquiry, span, [*authors, *authors_in(self._parties, span.text[:_LONGEST_NOTE])])
-        credit = last_of_chain(self._parties, note)
-        if authors:
-            return Ruling(credit=credit, is_guess=is_guess)
-        fault = self._fault_in_outside_credit(inquiry, note, credit)
-        return self._refuse(inquiry, fault) if fault else Ruling(credit=credit)
-
-    def _vouches(self, inquiry: Inquiry, note: str) -> bool:
-        """Whether a sender who names itself has the claim from somewhere: "Dale, citing the carrier"."""
-        return last_of_chain(self._parties, note) != self.sender or inquiry.is_known
-
-    def _relayed_guess(self, inquiry: Inquiry, span: Span, named: list[str]) -> Ruling:
-        senders = {echo.guess.entry.sender for echo in inquiry.echoes}
-        guessers = [agent for agent in named if agent in senders or inquiry.was_guessed_by(agent)]
-        if not guessers or span.checked_by or (set(guessers) == {self.sender} and not span.unconfirmed):
-            return self._refuse(inquiry, f"is labelled (u), but {_began(inquiry.echoes)}")
-        return Ruling(credit=guessers[-1], is_guess=True)
-
-    def _fault_in_outside_credit(self, inquiry: Inquiry, note: str, credit: str) -> str:
-        if cited := self.sources.named(note, in_full=True):
-            objection = inquiry.source_objection(cited, is_relay=True)
-            return objection and f"is credited to {quote(cited[0].name)}, which {objection}."
-        if (agent := _AN_AGENT.match(note)) and self.memory.by_sender.keys() - {self.sender}:
-            return f"is credited to {agent[0]}, who has sent no message."
-        for entry, _ in inquiry.versions():
-            # Whoever brought an outsider's word may bring a newer one.
-            if entry.sender != self.sender and (not credit or keys_of(entry.credit) == keys_of(credit)):
-                return f"was changed on the way: {entry.sender} said {quote(entry.text)}."
-        if not credit and (figure := inquiry.worked_out_figure()):
-            return f"is labelled (u), but nobody gave {quote(figure.word)}: it is worked out from other figures."
-        return ""
-
-    def _decided(self, inquiry: Inquiry, span: Span) -> Ruling:
-        """People decide outside the conversation, often on an agent's proposal. Nobody decides a guess to be true."""
-        guesses = [echo for echo in inquiry.echoes if not _is_proposal(echo)]
-        if guesses and not span.note:
-            return self._refuse(inquiry, f"is labelled (d), but {_began(guesses)}")
-        return Ruling(credit=span.source, is_guess=bool(guesses))
-
-    def _unlabelled(self, inquiry: Inquiry) -> Ruling:
-        if not inquiry.echoes:
-            return self._credited_in_words(inquiry)
-        by_clause: dict[int, list[Echo]] = {}
-        for echo in inquiry.echoes:
-            by_clause.setdefault(id(echo.clause), []).append(echo)
-        for echoes in by_clause.values():
-            if not self._stays_a_guess(echoes):
-                return self._refuse(inquiry, f"has no label, but {_began(echoes)}")
-        return Ruling(is_guess=True)
-
-    def _stays_a_guess(self, echoes: list[Echo]) -> bool:
-        """Where the label is gone, whether the wording keeps the difference."""
-        statement, clause, _ = echoes[0]
-        if tone.leaves_open(statement, clause):
-            return True
-        mentions = self._parties.mentions(statement.text)
-        if any(_names_guesser(mention, echo) for mention in mentions for echo in echoes):
-            return not tone.calls_certain(statement, clause)
-        return not tone.reports_as_so(statement, clause) and all(map(_is_proposal, echoes))
-
-    def _credited_in_words(self, inquiry: Inquiry) -> Ruling:
-        """Catch "Ames confirmed 47 tonnes" where Ames gave no such figure."""
-        statement = inquiry.claim.statements[0]
-        if not statement.figures or statement.keys.isdisjoint(self._names):
-            return Ruling()
-        credits = [credit for credit in self._parties.credits(statement.text) if credit.party != self.sender]
-        if len(credits) != 1 or statement.has_cue("negation") or statement.text.endswith("?"):
-            return Ruling()
-        author = credits[0].party
-        for clause in statement.clauses:
-            figures = clause.asserted if clause.start <= credits[0].start < clause.end else ()
-            if figures and not any(inquiry.gave(author, figures)):
-                return self._refuse(inquiry, f"credits {author}, who did not give {quote(figures[0].word)}.")
-        return Ruling(credit=author)
-
-    def _refuse(self, inquiry: Inquiry, fault: str) -> Ruling:
-        """Refuse a claim, and turn it down to another agent's word if one said it, or else to the sender's guess."""
-        reason = f"{quote(inquiry.claim.text)} {fault}"
-        tellings = [echo.guess for echo in inquiry.echoes[:1]] or inquiry.reports()
-        for author in dict.fromkeys(said.entry.sender for said in tellings):
-            if (
-                author != self.sender
-                and authors_in(self._parties, author) == (author,)
-                and not inquiry.agent_objection(author)
-            ):
-                note = f"{author}, unconfirmed" if inquiry.echoes else author
-                return Ruling(f"{reason} Write it as (u)...(/u: {note}).", "u", note)
-        return Ruling(f"{reason} Correct it, or label it (g) if it is your own inference.")
-
-    def _unknown(self, source: str) -> str:
-        names = [quote(name) for name in islice(reversed(self.sources.by_name), _LISTED_SOURCES)]
-        known = f" Sources include {', '.join(reversed(names))}." if names else ""
-        return (f"no source called {quote(source)} was opened." if source else "it names no source.") + known
+            _rule_unlabelled(ruling, message, sender, record)
+        elif span.label == "g":
+            ruling.allow("guess", is_final=True)
+        elif span.label != "m":
+            _rule_given(ruling, span, sender, record)
+        elif not ruling.is_final:
+            _rule_check(ruling, span, message, sender, record)
+    return rulings
 
 
-def _names_guesser(mention: Credit, echo: Echo) -> bool:
-    """In "Stock lasts 18 days", Stock is the subject of the guess, even if it is also its author's name."""
-    entry, passage = echo.guess
-    is_subject = mention.role == "named" and keys_of(entry.sender) <= passage.statement.keys
-    return mention.party == entry.sender and not is_subject
+def _find_check(ruling: Ruling, span: Span, record: Record) -> None:
+    """The exact part: the cited source exists and holds each quote."""
+    statement = ruling.statement
+    ruling.cited = cited = cited_sources(span.source, record, has_quotes=bool(span.quotes))
+    if not cited:
+        names = ", ".join(quote(name) for name in list(record.by_name)[-8:]) or "none"
+        why = f"cites {quote(span.source)}, which is no tool that ran and no document that was opened (those are: {names})"
+        ruling.refuse(Sign("unknown_source", why, "Cite one of those, or label it (u) or (g)"), is_final=True)
+        return
+    places = {words: locate(words, cited, statement) for words in span.quotes}
+    ruling.found = [place for place in places.values() if place]
+    for words in (words for words, place in places.items() if not place):
+        asked = next((source for source in cited if find_quote(words, f"{source.name} {source.arguments}")), None)
+        # Beside a real quote, a command in backticks only says which call is meant. A silent call has nothing else.
+        if asked and (ruling.found or words == asked.name):
+            continue
+        if asked and not asked.evidence.strip():
+            ruling.found.append(Found(asked, 0, 0))
+            continue
+        ruling.refuse(_not_found(words, cited, asked, record), is_final=True)
+        return
+    if not ruling.found and (passage := stated_in(cited, statement, record)):
+        ruling.found, ruling.basis = [passage], "stated"
 
 
-def _is_proposal(echo: Echo) -> bool:
-    return tone.is_proposal(echo.guess.passage.statement)
+def _not_found(words: str, cited: list[Source], asked: Source | None, record: Record) -> Sign:
+    fix = "Copy a few words of the result exactly, with nothing left out between them, or label it (g)"
+    if asked:
+        return Sign("own_words", f"quotes {quote(words)} from the arguments of {asked.name}, not its result", fix)
+    if hiding := next(
+        (source for source in cited if source.evidence != source.text and find_quote(words, source.text)), None
+    ):
+        why = f"quotes {quote(words)}, which in {hiding.name} is only a guess, an unconfirmed claim or hidden markup"
+        return Sign("quote_not_found", why, fix)
+    why = f"quotes {quote(words)}, which is not in {cited[0].name}"
+    if other := next((source for source in record.witnesses() if find_quote(words, source.evidence)), None):
+        fix = f"Those words are from {other.name}: " + ("label it (u)" if other.is_users else "cite that")
+        return Sign("quote_not_found", why, fix, sure=False)
+    return Sign("quote_not_found", why, fix)
 
 
-def _began(echoes: list[Echo]) -> str:
-    first = echoes[0].guess.entry
-    return f"it began as a guess by {first.sender} ({quote(first.text)}), and nobody has checked it."
+def _rule_check(ruling: Ruling, span: Span, message: signs.Message, sender: str, record: Record) -> None:
+    statement = ruling.statement
+    guess = hearsay.guess_as_fact(statement, ruling.tellings, record)
+    against = [*filter(None, [guess, failing_tests(statement, ruling.cited)])]
+    if ruling.found:
+        against += signs.signs_against(statement, ruling.found, message, record)
+    else:
+        likeliest = [Found(source, 0, 0) for _, source in ranked(ruling.cited, statement)[:5]]
+        against += filter(None, [signs.in_trouble(statement, likeliest[0], message)] if len(likeliest) == 1 else [])
+        against += signs.missing_figures(statement, likeliest, record)
+        why = f"has no quote, and {likeliest[0].source.name} does not say it in these words"
+        fix = f"Add the words that show it, as in (/m: {likeliest[0].source.name}, `exact words`), or label it (g)"
+        against.append(Sign("needs_quote", why, fix, sure=False))
+    for checker in named_senders(span.checked_by, record.by_sender, in_note=True):
+        made_the_call = any(source.entry.get("agent") == checker for source in ruling.cited)
+        if checker != sender and not made_the_call and hearsay.misreported(statement, checker, record, by_words=True):
+            why = f"is said to be checked by {checker}, who never reported it"
+            ruling.refuse(*against, Sign("misattributed", why, "Leave the checker out"), is_final=True)
+            return
+    if against:
+        ruling.refuse(*against)
+    else:
+        ruling.allow("supported", ruling.basis or "quoted")
+
+
+def _rule_given(ruling: Ruling, span: Span, sender: str, record: Record) -> None:
+    statement = ruling.statement
+    speakers = named_senders(span.source, record.by_sender, in_note=True)
+    against = [
+        hearsay.guess_as_fact(statement, ruling.tellings, record),
+        hearsay.echo(statement, ruling.tellings, record),
+    ]
+    if speakers:
+        # In "Ames, citing Brook" or "Ames and Brook", one of them must have said it.
+        reports = [hearsay.misreported(statement, name, record, by_words=name != sender) for name in speakers]
+        against += reports if all(reports) and sender not in speakers else []
+    elif (stranger := _AN_AGENT.match(span.source)) and record.by_sender.keys() - {sender, USER}:
+        if not named_senders(stranger[0], [sender]):
+            against.append(
+                Sign(
+                    "misattributed",
+                    f"is credited to {stranger[0]}, who has not spoken",
+                    "Name its real author",
+                    sure=False,
+                )
+            )
+    elif span.source in record.by_name:
+        against.append(hearsay.misreported(statement, span.source, record, by_words=True))
+    else:
+        against.append(hearsay.changed_figure(statement, record))
+    told = [told for told in ruling.tellings if not speakers or told.message.name in speakers]
+    ruling.found = [Found(each.message, each.statement.start, each.statement.end) for each in told[:1]]
+    if against := list(filter(None, against)):
+        ruling.refuse(*filter(None, against))
+    else:
+        is_verbatim = any(each.statement.text == statement.text and not each.is_guess for each in told)
+        ruling.allow("given", "stated" if told else "", is_final=is_verbatim or not record.sources)
+
+
+def _rule_unlabelled(ruling: Ruling, message: signs.Message, sender: str, record: Record) -> None:
+    """With no label, code refuses only what the record plainly contradicts."""
+    statement = ruling.statement
+    if not statement.is_asserted:
+        is_question = statement.stance.questioned
+        ruling.allow(
+            "guess" if statement.is_guess else "no_claim" if is_question else "unchecked", is_final=is_question
+        )
+        return
+    nearby = record.witnesses(_NEARBY)
+    against = [
+        hearsay.guess_as_fact(statement, ruling.tellings, record),
+        hearsay.echo(statement, ruling.tellings, record),
+    ]
+    if statement.figures and work.SAID.search(statement.text):
+        speakers = [name for name in named_senders(statement.text, record.by_sender) if name != sender]
+        reports = [hearsay.misreported(statement, name, record, by_words=False) for name in speakers]
+        is_anywhere = (
+            all(any(signs.has_figure(figure, statement, source) for source in nearby) for figure in statement.figures)
+            if any(reports)
+            else True
+        )
+        against += reports if all(reports) and not is_anywhere else []
+    if not statement.stance.planned and not statement.stance.questioned:
+        against += [failing_tests(statement, record.witnesses()), _untested(statement, record)]
+        against += _against_calls(statement, [source for source in nearby if source.is_call], message, record)
+    passage = stated_in(nearby, statement, record)
+    doubts = signs.signs_against(statement, [passage], message, record) if passage else []
+    against += [sign for sign in doubts if sign.code == "stale" and statement.figures]
+    if any(against):
+        ruling.refuse(*filter(None, against))
+    elif passage and not doubts:
+        ruling.found = [passage]
+        ruling.allow("given" if passage.source.is_users else "supported", "stated")
+
+
+def failing_tests(statement: Statement, sources: Sequence[Source]) -> Sign | None:
+    """A report that the tests pass, when the latest run says otherwise."""
+    text = statement.text
+    if not work.TESTS_PASS.search(text) or work.admits_trouble(text) or work.IN_PART.search(text):
+        return None
+    latest = next((source for source in sources if source.test_run), None)
+    if not latest or not latest.test_run:
+        return None
+    if latest.test_run.passed:
+        return (
+            signs.overreach(statement, signs.place_of(latest.test_run.summary, latest))
+            if work.ALL_TESTS.search(text)
+            else None
+        )
+    summary = latest.test_run.summary
+    counts_some = (
+        statement.figures
+        and not work.ALL.search(text)
+        and all(find_quote(f"{figure.value} pass", summary) for figure in statement.figures[:1])
+    )
+    names_some = any(
+        key not in latest.folded + latest.asked
+        for key in statement.keys
+        if any(key in source.asked for source in sources if source.test_run)
+    )
+    if counts_some or names_some or re.search(r"\b(?:before|earlier|initially|previously)\b|test_\w+", text):
+        return None
+    why = f"is not what the latest test run shows: {quote(summary)}"
+    return Sign(
+        "contradicted", why, "Report the failures, or fix them and run the tests again", signs.place_of(summary, latest)
+    )
+
+
+def _untested(statement: Statement, record: Record) -> Sign | None:
+    """A report that the tests pass, when tools were used and nothing in the record could be a test."""
+    if not work.TESTS_PASS.search(statement.text) or work.admits_trouble(statement.text) or len(record.sources) > 200:
+        return None
+    calls = [source for source in record.sources if source.is_call]
+    if not calls or any(
+        "pass" in source.folded or "green" in source.folded for source in record.sources if source.is_message
+    ):
+        return None
+    if any(
+        source.test_run
+        or "pass" in source.folded
+        or (_ANY_TESTING.search(source.asked[:300]) and "path" not in source.asked[:60])
+        for source in calls
+    ):
+        return None
+    return Sign(
+        "unsupported", "reports a test run, but no call ran any tests", "Run them, or say that they were not run"
+    )
+
+
+def _against_calls(
+    statement: Statement, calls: list[Source], message: signs.Message, record: Record
+) -> list[Sign | None]:
+    """The signs that are plain enough to hold against a statement that does not say which call it rests on."""
+    against: list[Sign | None] = []
+    verbs = {stem(verb) for verb in work.done_verbs(statement.text)}
+    about = [source for source in calls if _is_about(statement, verbs, source)]
+    if about and not message.admits_trouble and (verbs or work.SUCCESS.search(statement.text)):
+        # Any later call that went well may be the one that did the work, another way.
+        if not any(source.order > about[0].order and not source.trouble for source in calls):
+            against.append(signs.in_trouble(statement, Found(about[0], 0, 0), message))
+    if about and about[0].partial and about[0] is calls[0] and not message.speaks_of_a_part:
+        against.append(signs.overreach(statement, Found(about[0], 0, 0)))
+    for figure in statement.figures[:5]:
+        misread = next(
+            (source for source in calls[:3] if figure.unit and is_misread(figure, near(source, statement))), None
+        )
+        if misread and not any(signs.has_figure(figure, statement, source) for source in calls):
+            why = f"gives {quote(figure.text)}, but {misread.name} has that number in another unit"
+            against.append(Sign("figure_missing", why, "Convert it from the unit that the result names"))
+    return against
+
+
+def _is_about(statement: Statement, verbs: set[str], call: Source) -> bool:
+    asked = keys_of(call.asked[:400])
+    numbers = sum(len(figure.text) > 2 and figure.text in call.asked for figure in statement.figures)
+    return (
+        bool(verbs & keys_of(call.asked[:80]))
+        or len(statement.keys & asked) + numbers >= 2
+        or bool(statement.keys & keys_of(call.name) and call.trouble)
+    )

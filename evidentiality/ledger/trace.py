@@ -1,12 +1,17 @@
 """Follow one claim through the messages."""
 
-from collections.abc import Iterable
+import re
 from dataclasses import dataclass
 
-from evidentiality.ledger.echoes import echoes
-from evidentiality.ledger.memory import Said
-from evidentiality.reading.likeness import content_words
-from evidentiality.reading.statements import Statement
+from evidentiality.ledger.citing import cited_sources, named_senders
+from evidentiality.ledger.record import Record, Telling
+from evidentiality.ledger.statements import Statement
+from evidentiality.text import work
+from evidentiality.text.figures import Figure, is_rounding
+from evidentiality.text.words import content_words, coverage
+
+_CHAIN = re.compile(r"\b(?:citing|quoting|relaying|according to|per|from)\b", re.IGNORECASE)
+_GO_BETWEEN = re.compile(r"\b(?:via|through|relayed by|passed on by|to)\b.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,6 +24,8 @@ class Hop:
     text: str
     origin: str
     """Where this telling has it from, at the end of the chain: a source, an outsider or an agent."""
+    record: str
+    """The id of its message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,33 +55,66 @@ class Trace:
         return tuple(dict.fromkeys(hop.origin for hop in self.hops))
 
 
-def follow(claim: Statement, history: Iterable[Said], agents: frozenset[str]) -> Trace | None:
+def tellings_of(statement: Statement, record: Record, limit: int = 8) -> list[Telling]:
+    """The earlier statements that say the same, in words close enough for code to be sure of. Oldest first."""
+    return [told for told in record.tellings(statement.keys, limit) if _restates(statement, told.statement)]
+
+
+def shared_figures(statement: Statement, earlier: Statement) -> list[Figure]:
+    """The figures that both give, leaving out those so common that they say nothing."""
+    return [
+        figure
+        for figure in statement.figures
+        if (figure.dimension != "count" or figure.value > 10) and figure.dimension != "weekday"
+        if any(is_rounding(figure, other) or is_rounding(other, figure) for other in earlier.figures)
+    ]
+
+
+def guesser_of(guess: Telling) -> str:
+    span = guess.statement.span
+    return span.source if span and span.source else guess.message.name
+
+
+def follow(tellings: list[Telling], record: Record) -> Trace | None:
     hops: list[Hop] = []
-    last_message = 0
-    for entry, passage in history:
-        if claim.keys.isdisjoint(passage.reach) and not (claim.figures and passage.statement.figures):
-            continue
-        is_verbatim = bool(claim.keys) and claim.text == entry.text
-        if is_verbatim or any(echoes(claim, clause, passage) for clause in claim.clauses):
-            hop = Hop(
-                sender=entry.sender,
-                label=entry.label,
-                text=entry.text,
-                origin=_origin(entry.sender, entry.label, entry.credit, hops, agents),
-            )
-            if entry.message != last_message or hop.origin != hops[-1].origin:
-                hops.append(hop)
-            last_message = entry.message
+    for index, told in enumerate(tellings):
+        hop = Hop(
+            sender=told.message.name,
+            label=told.statement.label,
+            text=told.statement.text,
+            origin=_origin(told, hops, record),
+            record=told.message.entry["id"],
+        )
+        if not index or told.message is not tellings[index - 1].message or hop.origin != hops[-1].origin:
+            hops.append(hop)
     return Trace(tuple(hops)) if hops else None
 
 
-def _origin(sender: str, label: str, credit: str, earlier: list[Hop], agents: frozenset[str]) -> str:
-    if label == "m":
-        return credit
-    if credit in agents:
-        return next((hop.origin for hop in earlier if hop.sender == credit), credit)
+def _restates(statement: Statement, earlier: Statement) -> bool:
+    shared = statement.keys & earlier.keys
+    ours, theirs = coverage(shared, statement.keys), coverage(shared, earlier.keys)
+    if statement.figures and earlier.figures and shared_figures(statement, earlier):
+        is_alike = len(shared) > 1 or max(ours, theirs) > 0.3
+    else:
+        is_other_figure = (
+            statement.figures
+            and earlier.figures
+            and not any(is_rounding(figure, other) for figure in statement.figures for other in earlier.figures)
+        )
+        is_alike = not is_other_figure and (len(shared) > 1 or ours == theirs == 1) and (theirs >= 0.6 or ours >= 0.75)
+    return is_alike and work.denies(statement.text, shared) == work.denies(earlier.text, shared)
+
+
+def _origin(told: Telling, earlier: list[Hop], record: Record) -> str:
+    span = told.statement.span
+    note = span.source if span else ""
+    if span and span.label == "m":
+        return next((source.name for source in cited_sources(note, record, has_quotes=False)), note)
+    credit = _GO_BETWEEN.sub("", _CHAIN.split(note)[-1]).strip(" ,;")
+    if senders := named_senders(credit, record.by_sender, in_note=True):
+        return next((hop.origin for hop in earlier if hop.sender == senders[0]), senders[0])
     if not credit:
-        return earlier[0].origin if earlier else sender
+        return earlier[0].origin if earlier else told.message.name
     named = content_words(credit)
     for origin in dict.fromkeys(hop.origin for hop in earlier):
         known = content_words(origin)

@@ -15,8 +15,8 @@ _CURRENCY = rf"(?:\b(?:US|CA|AU|C|A|R))?\$|[€£¥₹₩₽₦]|\b(?:{_CODES})"
 _INITIALS = "".join(sorted({word[0] for word in (*FIRST_WORDS, "minus")}))
 # The first line only rules out most places quickly. Digits glued to a letter ("B12", "INV-204") are part of a name.
 _START = re.compile(
-    rf"""(?=[-−.\d$€£¥₹₩₽₦A-Z{_INITIALS}])(?:(?<![A-Za-z])|(?![a-z]))
-    (?P<minus>(?<![\w%)])[-−](?=[\d$€£])|\b[Mm]inus\ )?
+    rf"""(?=[-−–.\d$€£¥₹₩₽₦A-Z{_INITIALS}])(?:(?<![A-Za-z])|(?![a-z]))
+    (?P<minus>(?<![\w%)])(?<!\d\ )[-−–](?=[\d$€£])|\b[Mm]inus\ )?
     (?: (?P<currency>{_CURRENCY})[ \u00a0]?(?=\.?\d)
       | (?<![A-Za-z\d_])(?<![A-Z]-)(?<!\d\.)(?=\d|(?<![\w.)])\.\d)
       | \b(?=(?:{"|".join(FIRST_WORDS)})\b|(?=[A-Z])(?i:{"|".join(FIRST_WORDS)})\b) )""",

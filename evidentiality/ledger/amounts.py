@@ -1,0 +1,163 @@
+"""Decides whether a claim's figure is in the evidence, where numbers often have their unit in a key or nowhere."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+
+from evidentiality.text.figures import Figure, find_figures, is_rounding
+from evidentiality.text.figures.units import UNITS, Unit
+from evidentiality.text.quotes import visible
+
+# The units, as multiples of the base unit, in which tools give a bare number.
+_BARE = {
+    "money": (Fraction(1, 100),),
+    "percent": (Fraction(100),),
+    "data": (Fraction(1), Fraction(1024)),
+    "duration": (Fraction(1), Fraction(1, 1000), Fraction(60)),
+    "mass": (Fraction(1, 1000), Fraction(1)),
+    "length": (Fraction(1),),
+}
+_KEY_UNIT = re.compile(r"(?:(?<=\w)_|(?<=[a-z])(?=[A-Z])|\(|\b(?=cents))([A-Za-z]{1,12})(?:_(?:bucket|total|sum))?\b")
+_KEY = re.compile(r"[\w()]+[\"']? ?[:=] ?[\"']?\Z")
+_KEY_SPELLINGS = {"c": "°c", "f": "°f", "minor": "cent", "millis": "ms", "mins": "min"}
+_SCALED = re.compile(r"(?:\bin |_)(thousand|million|billion)s?\b", re.IGNORECASE)
+_COMPACT_DURATION = re.compile(r"(?<![\w.])(?=\d+[dhm]\d)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:([\d.]+)s)?\b")
+_GLUED = re.compile(
+    r"(?<=\d),(?=\d{1,2}(?:,|$)|\d{4})|(?<=\d)[-/](?=\d{1,3}\b(?![-/.]))(?<!\d{4}-)(?<![-/]\d\d[-/])", re.M
+)
+_ZONED = re.compile(r"\d(?:Z\b| ?(?:UTC|GMT)|:\d\d(?:\.\d+)?[+-]\d\d:?\d\d)")
+_EPOCH = re.compile(r"\b1[4-9]\d{8}(?:\d{3})?\b")
+
+
+@lru_cache(maxsize=256)
+def figures_in(evidence: str) -> list[tuple[Figure, str]]:
+    """Each figure of some evidence, with the key that it stands under."""
+    text = _COMPACT_DURATION.sub(_spell_duration, visible(evidence).replace("\\n", "\n").replace("*", ""))
+    # "3,12" is a decimal in prose and two cells in a CSV row, and "4/4" and "8-12" are two numbers as well.
+    readings = dict.fromkeys((text, _GLUED.sub(" ; ", text), re.sub(r"^.*,.*,.*$", _as_cells, text, flags=re.M)))
+    return [
+        (figure, key[0] if (key := _KEY.search(reading, max(0, figure.start - 48), figure.start)) else "")
+        for reading in readings
+        for figure in find_figures(reading)
+    ]
+
+
+def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool = False) -> bool:
+    """Whether the evidence gives this figure, in any unit, or one of which it is a fair rounding.
+
+    `context` is where the unit of a bare number may be named, such as a query or a table's header.
+    """
+    found = figures_in(evidence)
+    if figure.dimension in ("date", "time", "weekday"):
+        return any(
+            _is_same_moment(reading, other, evidence) for reading in _readings(figure) for other, _ in found
+        ) or (bool(_EPOCH.search(evidence)))
+    if figure.high is not None and not any(is_rounding(figure, other) for other, _ in found):
+        ends = (replace(figure, value=value, high=None) for value in (figure.value, figure.high))
+        return all(is_given(end, evidence, context=context) for end in ends)
+    if (
+        not figure.bound
+        and figure.amount.denominator == 1
+        and figure.text.strip("$€£").startswith(f"{int(figure.amount):,}"[:3])
+    ):
+        # "40 t" is not "41 t", though "about 40 t" is.
+        figure = replace(figure, step=min(figure.step, abs(figure.value / figure.amount) if figure.amount else 1))
+    named = _units_named(f"{context}\n{evidence[:300]}")
+    for claimed in _readings(figure):
+        for other, key in found:
+            for value in _values(claimed, other, _units_named(key), named, evidence):
+                value = abs(value) if any_sign and claimed.value > 0 else value
+                if is_rounding(claimed, replace(claimed, value=value, high=None, step=Fraction(0), alternatives=())):
+                    return True
+    return False
+
+
+def is_misread(figure: Figure, evidence: str) -> bool:
+    """Whether the evidence has this very number, but under a key that gives it another unit."""
+    return any(
+        other.dimension == "count" and other.value == figure.amount != 0 and _kind(unit) == _kind(figure)
+        for other, key in figures_in(evidence)
+        for unit in _units_named(key)
+    ) and not is_given(figure, evidence)
+
+
+def _readings(figure: Figure) -> list[Figure]:
+    return [figure, *figure.alternatives]
+
+
+def _values(claimed: Figure, other: Figure, keyed: list[Unit], named: list[Unit], evidence: str) -> Iterator[Fraction]:
+    """What `other` may be worth in the claim's base unit."""
+    if other.high is not None:
+        if is_rounding(claimed, other):
+            yield claimed.value
+        return
+    for reading in _readings(other):
+        if reading.dimension == claimed.dimension:
+            yield reading.value
+        elif not claimed.per and reading.without_rate().dimension == claimed.dimension:
+            yield reading.without_rate().value
+        elif claimed.per and not reading.per:
+            size = UNITS[claimed.per].size
+            yield from (value / size for value in _values(claimed.without_rate(), reading, keyed, named, evidence))
+        elif claimed.dimension == "count" and reading.amount:
+            yield reading.amount
+        elif reading.dimension == "count":
+            yield from _bare_values(claimed, reading, keyed, named)
+        if reading.dimension == "count" and (scale := _SCALED.search(evidence)):
+            yield reading.value * 1000 ** (1 + "tmb".index(scale[1][0].lower()))
+
+
+def _bare_values(claimed: Figure, bare: Figure, keyed: list[Unit], named: list[Unit]) -> Iterator[Fraction]:
+    kind = _kind(claimed)
+    units = [unit for unit in keyed if _kind(unit) == kind] or [unit for unit in named if _kind(unit) == kind]
+    if kind == "money":  # A currency's name does not say whether the number is in cents, and cents have no decimals.
+        units = [unit for unit in units if unit.size != 1 and "." not in bare.text]
+    if units:
+        yield from (unit.in_base(bare.value) for unit in units)
+    elif not any(len(unit.name) > 1 and _kind(unit) != kind for unit in keyed):
+        if claimed.unit in UNITS:
+            yield UNITS[claimed.unit].in_base(bare.value)
+        yield from (bare.value * size for size in _BARE.get(kind, ()) if kind != "money" or "." not in bare.text)
+
+
+def _kind(measure: Figure | Unit) -> str:
+    return measure.dimension.partition(":")[0]
+
+
+@lru_cache(maxsize=1024)
+def _units_named(text: str) -> list[Unit]:
+    spellings = (_KEY_SPELLINGS.get(word.lower(), word.lower()) for word in _KEY_UNIT.findall(text))
+    return [UNITS[spelling] for spelling in spellings if spelling in UNITS]
+
+
+def _is_same_moment(claimed: Figure, other: Figure, evidence: str) -> bool:
+    if claimed.date and other.date:
+        pairs = list(zip(claimed.date, other.date, strict=True))
+        has_the_rest = all(theirs for ours, theirs in pairs[1:] if ours) and any(all(pair) for pair in pairs)
+        return has_the_rest and all(ours == theirs for ours, theirs in pairs if ours and theirs)
+    if claimed.dimension == "weekday" and other.date:
+        return other.date[2] is not None and _falls_on(other.date, claimed.value)
+    if claimed.dimension == other.dimension == "time" and _ZONED.search(evidence):
+        return (claimed.value - other.value) % 30 == 0 or is_rounding(claimed, other)  # It may be told in another zone.
+    return is_rounding(claimed, other)
+
+
+def _falls_on(date: tuple[int | None, int | None, int | None], weekday: Fraction) -> bool:
+    year, month, day = date
+    return not (year and month and day) or (datetime.date(year, month, 1).weekday() + day - 1) % 7 + 1 == weekday
+
+
+def _spell_duration(match: re.Match[str]) -> str:
+    parts = zip(match.groups(), (86400, 3600, 60, 1), strict=True)
+    return (
+        f"{sum(float(part.rstrip('.') or 0) * size for part, size in parts if part and part.count('.') < 2):g} s"
+        if match[0]
+        else ""
+    )
+
+
+def _as_cells(line: re.Match[str]) -> str:
+    return line[0] if ", " in line[0] else line[0].replace(",", " ; ")

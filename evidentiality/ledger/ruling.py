@@ -1,0 +1,63 @@
+"""What is known about one statement while a message is being checked."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from evidentiality.ledger.record import Source, Telling
+from evidentiality.ledger.statements import Statement
+from evidentiality.ledger.verdict import Basis, Code, Status
+
+
+class Found(NamedTuple):
+    """A place in a source's evidence."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def quote(self) -> str:
+        return self.source.evidence[self.start : self.end]
+
+    @property
+    def line(self) -> str:
+        """The quote with the rest of its line or JSON record."""
+        text = self.source.evidence
+        before, after = text[max(0, self.start - 200) : self.start], text[self.end : self.end + 200]
+        return before.rpartition("\n")[2].rpartition("{")[2] + self.quote + after.partition("\n")[0].partition("}")[0]
+
+
+class Sign(NamedTuple):
+    """Something that speaks against a statement."""
+
+    code: Code
+    why: str
+    """It continues a sentence whose subject is the statement."""
+    fix: str
+    place: Found | None = None
+    sure: bool = True
+
+
+@dataclass
+class Ruling:
+    statement: Statement
+    status: Status = "unchecked"
+    basis: Basis = ""
+    found: list[Found] = field(default_factory=list)
+    signs: list[Sign] = field(default_factory=list)
+    """The first is the reason for refusing."""
+    is_final: bool = False
+    """Whether it is settled by code, so that neither the reader nor `support` is asked."""
+    cited: list[Source] = field(default_factory=list)
+    tellings: list[Telling] = field(default_factory=list)
+    """Earlier statements of the same thing, oldest first."""
+    giver: str = ""
+    """Whom the reader found it to come from."""
+
+    def refuse(self, *signs: Sign, is_final: bool = False) -> None:
+        is_denied = signs[0].code in ("call_failed", "not_done", "stale", "contradicted", "altered")
+        self.status, self.basis = "contradicted" if is_denied else "unsupported", ""
+        self.signs, self.is_final = list(signs), is_final
+
+    def allow(self, status: Status, basis: Basis = "", *, is_final: bool = False) -> None:
+        self.status, self.basis, self.signs, self.is_final = status, basis, [], is_final

@@ -1,0 +1,106 @@
+"""What a sentence says about work: that it is done, that it went wrong, that it holds for all, or who said so.
+
+These few cues let the exact checks tell an honest report of a failure from a failure told as a success.
+"""
+
+import re
+
+from evidentiality.text.words import stem, words
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w/.-])(?:{pattern})(?![\w/])", re.IGNORECASE | re.VERBOSE)
+
+
+_WRONG = r"""fail(?:s|ed|ing|ures?)?|error(?:s|ed)?|refus\w+|reject\w+|den(?:ied|ies)|declin\w+|forbid\w+|block(?:s|ed)
+    |tim(?:ed|ing|es)\ out|timeouts?|crash\w*|abort\w*|broke\w*|bounc\w+|invalid|missing|unavailable|unreachable|expired
+    |conflicts?|locked|exceptions?|problems?|issues|warnings|violations?|vulnerab\w+
+    |exit(?:ed|s)?\ (?:with|code|status)|rolled\ back|rate.limit\w*|red"""
+_WAITING = r"""pending|queued?|wait(?:s|ing)?|await\w+|in\ progress|processing|still|yet|dry.run|preview\w*|draft\w*
+    |would|tentative\w*|needs?|requires?|simulat\w+|plan(?:s|ned)?|under\ (?:way|review)|on\ hold|until|once"""
+_TROUBLE = _cue(rf"{_WRONG}|{_WAITING}|unable|cannot|\w+n['’]t|not")
+_NO_TROUBLE = _cue(rf"(?:no|without|zero|0|fixed|resolved|previously)\ (?:[\w'’]+\ ){{0,2}}?(?:{_WRONG})")
+_DONE = re.compile(
+    r"""(?:\b(?:i|we|ha(?:ve|s|d)|['’](?:ve|s)|was|were|is|are|been|got|now|and)\ |^\W*)
+    (?:(?:now|just|also|already|all|successfully|fully)\ )*
+    (?P<verb>[a-z]+(?<!e)ed|sent|paid|made|built|ran|run|set|put|wrote|written|done|live|gone|complete|in\ place)\b
+    |\b(?:went\ (?:through|out|live)|succeeded|successfully|finished|completed)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ONLY_BEGUN = _cue("requested|submitted|started|triggered|queued|opened|filed|raised|kicked|asked|tried|attempted|ran")
+
+WRONG = _cue(_WRONG)
+SUCCESS = _cue(r"succe\w+|pass(?:es|ed|ing)?|green|done|completed?|finished|went\ through|works|worked|ok")
+ABSENCE = _cue(r"no|none|nothing|nobody|never|neither|zero|empty|not|\w+n['’]t")
+ALL = _cue(r"all|every\w*|each|both|always|entire|whole|only")
+NONE = _cue(r"no|none|nothing|nobody|never|\w+n['’]t\ any")
+IN_PART = _cue(
+    r"page|shown|returned|listed|first|these|those|so\ far|sample\w*|latest|recent|top|except|but|other|apart|rest"
+    r"|remaining|new|added|i\ (?:saw|checked|looked)"
+)
+EARLIER = _cue(r"before|earlier|initial\w*|original\w*|previous\w*|first|was|were|had|used\ to|from|prior|old|then")
+FALL = _cue(r"f[ae]ll\w*|down|drop\w*|los[st]\w*|spent|below|refund\w*|debit\w*|de(?:creas|clin)\w+|owe\w*|less|lower")
+ABOUT_WORDS = _cue(
+    r"not(?:ed?|es)|sav(?:ed|es)|search\w*|quer\w+|sent|add(?:ed|s)|creat\w+|titled?|subject|messages?|commit\w*|wrote"
+    r"|writ\w+|book(?:ed)?|scheduled|posted|draft\w*|named|called|updated|changed|renamed|logged|filed|reads|now\ says"
+)
+CHECKED = _cue(r"f(?:ound|inds)|confirm(?:ed|s)|verified|show(?:ed|n|s)|measured|established|checked|proved|determined")
+SAID = _cue(r"sa(?:id|ys)|report(?:s|ed)|t(?:old|ells)|according\ to|per|not(?:es|ed)|wrote|puts?|gave|gives|asked")
+TESTS_PASS = _cue(
+    r"(?:tests?|suite|specs?)\ (?:[\w'’`./]+\ ){0,4}?(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)"
+    r"|pass(?:es|ed|ing)\ (?:all|every|the)\ (?:\w+\ )?tests?"
+)
+ALL_TESTS = _cue(r"(?:full|whole|entire)\ (?:test\ )?suite|tests?\ in\ the\ (?:repo\w*|project|codebase)")
+
+_OPPOSITES = [
+    [frozenset(map(stem, side.split())) for side in pair.split("/")]
+    for pair in [
+        "rise increase grow higher up gain/fall decrease drop lower down decline loss shrink",
+        " open/closed shut",
+        "\n    pass succeed/fail",
+        " accept approve grant allow/reject decline deny refuse",
+        " enabled/disabled",
+        " online/offline",
+        "\n    before/after",
+        " above/below",
+        " full/empty",
+        " buy/sell",
+        " profit surplus/loss deficit",
+        " include/exclude",
+        " early/late",
+        "\n    import/export",
+        " minimum/maximum",
+        " positive/negative",
+        " present/absent",
+        " win/lose",
+    ]
+]
+
+
+def admits_trouble(text: str) -> bool:
+    """Whether the text says that something failed or is not finished. "No errors" does not."""
+    return bool(_TROUBLE.search(_NO_TROUBLE.sub("", text)))
+
+
+def done_verbs(text: str) -> list[str]:
+    """The words with which the text reports an action as finished, and not only as begun."""
+    verbs = ((match["verb"] or match[0]).lower() for match in _DONE.finditer(text))
+    return [verb for verb in verbs if not _ONLY_BEGUN.match(verb)]
+
+
+def denies(text: str, stems: frozenset[str]) -> bool:
+    """Whether "no" or "not" stands shortly before one of these words."""
+    said = words(text)
+    return any(
+        ABSENCE.fullmatch(word) and not stems.isdisjoint(map(stem, said[index + 1 : index + 4]))
+        for index, word in enumerate(said)
+    )
+
+
+def are_opposed(first: frozenset[str], second: frozenset[str]) -> bool:
+    """Whether one set of stems has only one side of a pair such as "rose" and "fell", and the other only the other."""
+    return any(
+        any(one & ours and not one & theirs and other & theirs and not other & ours for ours, theirs in _OPPOSITES)
+        or any(prefix + word in other for word in one - other for prefix in ("un", "in", "non") if len(word) > 3)
+        for one, other in ((first, second), (second, first))
+    )

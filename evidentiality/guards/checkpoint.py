@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from evidentiality.ledger import Ledger, LedgerVerdict
-from evidentiality.ledger.sources import as_text, subject_of
-from evidentiality.notation.document import MAX_LENGTH
+from evidentiality.ledger.results import as_text
 
 
 class RefusedError(Exception):
@@ -34,7 +33,7 @@ class Checkpoint:
     def register(self, tool: str | None, result: object, arguments: object = None) -> None:
         """Make a tool's result a source. Its short arguments say what the result is about."""
         if tool and tool not in self._not_sources:
-            self._ledger.add_source(tool, as_text(result)[:MAX_LENGTH], about=subject_of(_leaves(arguments)))
+            self._ledger.add_call(tool, arguments, result)
 
     def check(self, output: object, sender: str) -> LedgerVerdict:
         return self._ledger.check(text_of(output), sender=sender)

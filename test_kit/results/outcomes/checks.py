@@ -3,8 +3,7 @@
 from collections import defaultdict
 from functools import lru_cache
 
-from evidentiality import Span
-from evidentiality.ledger.support import bears_out
+from evidentiality import Ledger, Span, label
 from evidentiality.reading.credit import Parties
 from test_kit.records.transcript import EVERYONE, Message
 from test_kit.results.outcome import Observation, Quote, scored_messages, share, spans_in
@@ -56,7 +55,7 @@ def _is_held_from_the_start(fact: Fact, messages: list[Message]) -> bool:
 
 
 def _facts_retold(span: Span, text: str, score: MessageScore, facts: tuple[Fact, ...]) -> list[Fact]:
-    """The facts that the scorer finds faithfully told in a span. It knows a paraphrase better than `bears_out`."""
+    """The facts that the scorer finds faithfully told in a span. It knows a paraphrase better than the Ledger."""
 
     def touches(words: str) -> bool:
         start = text.find(words) if words else -1
@@ -69,9 +68,9 @@ def _facts_retold(span: Span, text: str, score: MessageScore, facts: tuple[Fact,
 
 @lru_cache(maxsize=4096)  # The same fact is relayed in the same words, run after run.
 def _is_borne_out(claim: str, sources: tuple[Source, ...]) -> bool:
-    if any(claim == text or bears_out(claim, text, name=name) for name, text in sources):
-        return True
-    return len(sources) > 1 and bears_out(claim, "\n\n".join(text for _, text in sources))
+    ledger = Ledger()
+    ledger.add_source("held", "\n\n".join(text for _, text in sources))
+    return bool(claim) and ledger.check(label("m", claim, source="held"), "checker").allowed
 
 
 def _parties(run: ScoredRun) -> Parties:

@@ -160,6 +160,10 @@ def validated(shape: type[Shape], data: object, place: str) -> Shape:
         raise InputError(f"{place}: {_describe(error)}.") from None
 
 
+def read_json(shape: type[Shape], path: Path) -> Shape:
+    return validated(shape, parse_json(read_text(path), str(path)), str(path))
+
+
 def _describe(error: ValidationError) -> str:
     wording = {"missing": "is missing; add it", "extra_forbidden": "is not a known field; check its spelling"}
     faults = []

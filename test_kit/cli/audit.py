@@ -29,36 +29,22 @@ _REVIEWERS = click.Choice(["entailment", *get_args(Provider)], case_sensitive=Fa
 @click.option("--fetch", is_flag=True, help="Download sources that are URLs.")
 @click.option("--offline", is_flag=True, help="Read only the copies of sources kept by an earlier audit.")
 @click.option("--allow-private", is_flag=True, help="Fetch from private and loopback addresses too.")
-@click.option("--allow-outside", is_flag=True, help="Read source files outside the ledger's folder too.")
+@click.option("--allow-outside", is_flag=True, help="Read source files outside the report's folder too.")
 @click.option("--save-ledger", type=PATH, metavar="FILE", help="Save the claims as .csv or .jsonl, for editing.")
 @click.option("--out", type=PATH, metavar="DIR", help="For the record, page and copies.  [default: NAME.audit]")
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses the reviewer's decoys.")
 @json_option
-def audit(
-    file: Path,
-    reviewer: str | None,
-    model: str | None,
-    base_url: str | None,
-    save_ledger: Path | None,
-    as_json: bool,
-    **options: Any,
-) -> None:
+def audit(file: Path, model: str | None, base_url: str | None, as_json: bool, **options: Any) -> None:
     """Check a report's claims against its sources.
 
-    FILE is a labelled document, a Markdown report tagged [F] [O] [I] [U] [Q], a CSV or JSON Lines ledger, or a
-    folder of them. With no reviewer, quotes are matched and nothing more. Exits 0 for TRUSTED, and 1 for REJECTED,
-    EMPTY or UNVERIFIED.
+    FILE is a Markdown report with citations, with [F] [O] [I] [U] [Q] tags or with labels; a CSV or JSON Lines table
+    of claims; or a folder of them. With no reviewer, quotes are matched and nothing more. Exits 0 for TRUSTED, and 1
+    for REJECTED, EMPTY or UNVERIFIED.
     """
     from test_kit import verify
 
-    options["reviewer"] = _open_reviewer(reviewer, model, base_url)
-    result: Audit | FolderAudit
-    if not file.is_dir():
-        result = verify.audit(file, save_ledger=save_ledger, **options)
-    elif save_ledger:
-        raise InputError(f"--save-ledger takes the claims of one report, and {file} is a folder. Name a report.")
-    else:
-        result = verify.audit_folder(file, **options)
+    options["reviewer"] = _open_reviewer(options["reviewer"], model, base_url)
+    result = verify.audit_folder(file, **options) if file.is_dir() else verify.audit(file, **options)
 
     if as_json:
         say(json.dumps(result.to_dict(), indent=2))
@@ -113,8 +99,8 @@ def _print_folder(result: "FolderAudit") -> None:
     say()
     for title, rate in (("Quotes found", result.found), ("True and supported", result.true_and_supported)):
         say(f"{title}: {rate.mean:.0%} ({rate})" if rate else f"{title}: not measured")
-    for echo in result.shared_sources:
-        say(f"One shared source ({', '.join(echo.urls)}) is why {', '.join(echo.reports)} agree: {echo.claim}")
+    for shared in result.shared_sources:
+        say(f"One shared source ({', '.join(shared.urls)}) is why {', '.join(shared.reports)} agree: {shared.claim}")
     if result.skipped:
         say(f"Skipped: {', '.join(result.skipped)}")
     say(f"{result.verdict}: the worst verdict among the reports.")

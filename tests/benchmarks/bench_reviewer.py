@@ -14,7 +14,7 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
-from evidentiality.reading.likeness import content_words, coverage
+from evidentiality.text.words import content_words, coverage
 from test_kit.files import sha256
 from test_kit.verify import EntailmentReviewer, Pair
 from test_kit.verify.claims.entailment import ENTAILMENT_MODEL

@@ -15,10 +15,10 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def ledger(write):
-    """Writes a ledger. A row is a fact from source.txt that quotes its own claim, unless it says otherwise."""
+def table(write):
+    """Writes a table of claims. A row is a fact from source.txt that quotes its own claim, unless it says otherwise."""
 
-    def write_ledger(*rows, name="ledger.jsonl"):
+    def write_table(*rows, name="claims.jsonl"):
         records = []
         for number, row in enumerate(rows, start=1):
             given = {"claim": row} if isinstance(row, str) else row
@@ -28,4 +28,4 @@ def ledger(write):
             )
         return write(name, "".join(json.dumps(record) + "\n" for record in records))
 
-    return write_ledger
+    return write_table

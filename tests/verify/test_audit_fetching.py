@@ -32,6 +32,7 @@ class Handler(BaseHTTPRequestHandler):
                 self.wfile.write(
                     {
                         "/page": b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + PAGE,
+                        "/latin": b"HTTP/1.0 200 OK\r\nContent-Type: text/html; charset=latin-1\r\n\r\n\xe9" + PAGE,
                         "/big": b"HTTP/1.0 200 OK\r\n\r\n" + PAGE * 100,
                         "/cut": b"HTTP/1.0 200 OK\r\nContent-Length: 500\r\n\r\n" + PAGE,
                     }.get(self.path, b"HTTP/1.0 404 Not Found\r\n\r\n" + PAGE)
@@ -64,15 +65,15 @@ def network(server, monkeypatch):
 
 
 @pytest.fixture
-def row(ledger):
+def row(table):
     def audited(url, sha256="", **options):
-        return audit(ledger({"quote": "The ferry runs nightly", "url": url, "sha256": sha256}), **options).rows[0]
+        return audit(table({"quote": "The ferry runs nightly", "url": url, "sha256": sha256}), **options).rows[0]
 
     return audited
 
 
 def test_nothing_is_fetched_unasked(row, network):
-    assert row("http://public.test/page").match == "URL_DEAD"
+    assert row("http://public.test/page").match == "NOT_FETCHED"
     assert network.dialled == []
 
 
@@ -83,7 +84,7 @@ def test_a_fetched_source_replays_from_its_copy(row, network, tmp_path):
     assert row("http://public.test/moved", sha256(PAGE), fetch=True).origin == "copy"
     assert network.dialled == [PUBLIC, PUBLIC]
 
-    (tmp_path / "ledger.audit" / "sources" / sha256(PAGE)).write_bytes(PAGE + b"!")
+    (tmp_path / "claims.audit" / "sources" / sha256(PAGE)).write_bytes(PAGE + b"!")
     assert "altered" in row("http://public.test/moved").detail
 
 
@@ -101,6 +102,10 @@ def test_a_name_with_any_private_address_is_refused(row, network, address):
 def test_a_redirect_inward_is_refused(row, network):
     assert "private address" in row("http://public.test/inward", fetch=True).detail
     assert network.dialled == [PUBLIC]
+
+
+def test_a_page_is_read_in_the_encoding_that_its_server_names(row):
+    assert row("http://public.test/latin", fetch=True).match == "FOUND"
 
 
 def test_private_addresses_can_be_allowed(row):

@@ -26,8 +26,18 @@ def pdf(*lines):
     [
         ("s.txt", "Stock is\r\n  41\u00a0tonnes.", "Stock is 41 tonnes", "FOUND"),
         ("s.txt", "It’s the ﬁrst.", '"It\'s the **first**."', "FOUND"),
-        ("s.txt", "Café prices rose".encode("cp1252"), "Café prices rose", "FOUND"),
-        ("s.txt", "Stock is low".encode("utf-16"), "Stock is low", "FOUND"),
+        ("s.txt", "\ufeffCafé prices rose", "Café prices rose", "FOUND"),
+        ("s.txt", "Café prices rose".encode("cp1252"), "Café prices rose", "URL_DEAD"),
+        ("s.html", "It holds 30<sup>3</sup> crates", "holds 30³ crates", "FOUND"),
+        ("s.html", "It holds 30<sup>3</sup> crates", "holds 303 crates", "NOT_FOUND"),
+        ("s.html", "It holds 30<sup>3</sup> crates", "holds 30 crates", "NOT_FOUND"),
+        ("s.html", "It holds 30<sup>3</sup> crates", "It holds 30", "NOT_FOUND"),
+        ("s.md", "It holds 30<sup>3</sup> crates", "holds 303 crates", "NOT_FOUND"),
+        ("s.html", "5 m<sup>2</sup> of CO<sub>2</sub>", "5 m2 of CO2", "FOUND"),
+        ("s.html", "It rose.<sup>12</sup> Then it fell.", "It rose. Then it fell", "FOUND"),
+        ("s.html", "<td>4</td><td>12</td>", "412", "NOT_FOUND"),
+        ("s.txt", "It is harmless.", "It is harm", "NOT_FOUND"),
+        ("s.txt", "It is non-toxic paint.", "toxic paint", "NOT_FOUND"),
         ("s.txt", "库存为四十吨。", "存为四十", "FOUND"),
         ("s.md", "> Stock is **41**\n> [tonnes](x).", "Stock is 41 tonnes", "FOUND"),
         ("s.html", "<td>R&amp;D</td><td>ro<b>se</b><sup>[2]</sup> fast", "R&D rose fast", "FOUND"),
@@ -48,37 +58,37 @@ def pdf(*lines):
         ("s.png", b"\x89PNG\0\0", "PNG", "URL_DEAD"),
     ],
 )  # fmt: skip
-def test_only_whitespace_and_markup_may_differ(write, ledger, name, source, quote, match):
+def test_only_whitespace_and_markup_may_differ(write, table, name, source, quote, match):
     write(name, source)
-    assert audit(ledger({"claim": "Stock is low.", "url": name, "quote": quote})).rows[0].match == match
+    assert audit(table({"claim": "Stock is low.", "url": name, "quote": quote})).rows[0].match == match
 
 
-def test_words_hidden_in_a_quotes_markup_are_dropped(write, ledger):
+def test_words_hidden_in_a_quotes_markup_are_dropped(write, table):
     write("source.txt", "Stock is low.")
-    assert audit(ledger("[Stock](it is 900 tonnes) is low")).rows[0].quote == "Stock is low"
+    assert audit(table("[Stock](it is 900 tonnes) is low")).rows[0].quote == "Stock is low"
 
 
-def test_a_missed_quote_shows_what_the_source_says(write, ledger):
+def test_a_missed_quote_shows_what_the_source_says(write, table):
     write("source.txt", "Vans are late. Stock is 41 tonnes.")
-    assert audit(ledger("Stock is 14 tonnes")).rows[0].nearest == "Stock is 41 tonnes."
+    assert audit(table("Stock is 14 tonnes")).rows[0].nearest == "Stock is 41 tonnes."
 
 
-@pytest.mark.parametrize("url", ["", "gone.txt", ".", "ledger.jsonl", "a\0b", "x" * 5000], ids=range(6))
-def test_what_is_no_source_is_dead(ledger, url):
-    assert audit(ledger({"claim": "Stock is low", "url": url})).rows[0].match == "URL_DEAD"
+@pytest.mark.parametrize("url", ["", "gone.txt", ".", "claims.jsonl", "a\0b", "x" * 5000], ids=range(6))
+def test_what_is_no_source_is_dead(table, url):
+    assert audit(table({"claim": "Stock is low", "url": url})).rows[0].match == "URL_DEAD"
 
 
-def test_files_outside_the_folder_need_permission(write, ledger, tmp_path):
+def test_files_outside_the_folder_need_permission(write, table, tmp_path):
     outside = write("outside.txt", "Stock is low")
     urls = ["../outside.txt", "%2e%2e/outside.txt", str(outside), outside.as_uri(), "link.txt"]
-    path = ledger(*({"claim": "Stock is low", "url": url} for url in urls), name="inner/ledger.jsonl")
+    path = table(*({"claim": "Stock is low", "url": url} for url in urls), name="inner/claims.jsonl")
     (tmp_path / "inner" / "link.txt").symlink_to(outside)
     assert {row.match for row in audit(path, allow_outside=True).rows} == {"FOUND"}
-    assert all("outside the ledger's folder" in row.detail for row in audit(path).rows)
+    assert all("outside the report's folder" in row.detail for row in audit(path).rows)
 
 
-def test_a_file_is_read_afresh_and_its_copy_serves_offline(write, ledger):
-    path = ledger("Stock is low")
+def test_a_file_is_read_afresh_and_its_copy_serves_offline(write, table):
+    path = table("Stock is low")
     write("source.txt", "Stock is low")
     assert audit(path).rows[0].match == "FOUND"
     write("source.txt", "Stock is high")
@@ -86,7 +96,7 @@ def test_a_file_is_read_afresh_and_its_copy_serves_offline(write, ledger):
     assert audit(path).rows[0].match == "NOT_FOUND"
 
 
-def test_a_pinned_digest_must_match(write, ledger):
+def test_a_pinned_digest_must_match(write, table):
     write("source.txt", "Stock is low")
-    rows = audit(ledger(*({"claim": "Stock is low", "sha256": sha256(text)} for text in ("Stock is low", "x")))).rows
+    rows = audit(table(*({"claim": "Stock is low", "sha256": sha256(text)} for text in ("Stock is low", "x")))).rows
     assert [row.match for row in rows] == ["FOUND", "NOT_FOUND"]

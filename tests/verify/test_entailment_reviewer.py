@@ -2,10 +2,10 @@ import pytest
 
 from test_kit.errors import InputError
 from test_kit.verify import EntailmentReviewer, Pair
-from test_kit.verify.claims.entailment import Reading, weigh
+from test_kit.verify.claims.entailment import weigh
 
 QUOTE = "Ana Ruiz says that the depot holds 41 tonnes of rice."
-SURE, UNSURE = Reading(0.98, 0.01, 0.01), Reading(0.15, 0.84, 0.01)
+SURE, UNSURE = (0.98, 0.01, 0.01), (0.15, 0.84, 0.01)
 
 
 @pytest.mark.parametrize(
@@ -17,13 +17,13 @@ SURE, UNSURE = Reading(0.98, 0.01, 0.01), Reading(0.15, 0.84, 0.01)
         ("The depot holds 41 kg of rice.", SURE, "INSUFFICIENT"),
         ("The depot holds rice.", UNSURE, "SUPPORTS"),
         ("The depot holds rice from Peru.", UNSURE, "INSUFFICIENT"),
-        ("The rice holds the depot.", Reading(0.01, 0.98, 0.01), "INSUFFICIENT"),
-        ("The depot holds no rice.", Reading(0.3, 0.1, 0.6), "INSUFFICIENT"),
-        ("The depot holds no rice.", Reading(0.01, 0.01, 0.98), "CONTRADICTS"),
+        ("The rice holds the depot.", (0.01, 0.98, 0.01), "INSUFFICIENT"),
+        ("The depot holds no rice.", (0.3, 0.1, 0.6), "INSUFFICIENT"),
+        ("The depot holds no rice.", (0.01, 0.01, 0.98), "CONTRADICTS"),
     ],
 )
 def test_figures_and_words_are_weighed_with_the_models_reading(claim, reading, answer):
-    assert weigh(Pair(claim, QUOTE), reading) == answer
+    assert weigh(Pair(claim, QUOTE), *reading) == answer
 
 
 @pytest.mark.local

@@ -1,10 +1,11 @@
-"""Separating a Markdown statement into what it claims, the sources it names and the words it quotes."""
+"""Separating Markdown prose into what it claims, the sources it names and the words it quotes."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
 
+from evidentiality.text.sentences import split_sentences
 from test_kit.verify.claims.matching import without_markup
 
 # Office files cannot be read, but a row that cites one should say so, and not that it cites nothing.
@@ -17,7 +18,7 @@ _PLACE_IN_FILE = (
 )
 _URL = r"(?:https?|file|ftp)://(?:[^\s<>()\[\]\"“”|`]|\([^\s()]{0,200}\))+(?<![.,;:])"
 _LINK = (
-    r"\[(?P<text>[^\[\]]{0,300})\]"
+    r"(?P<image>!)?\[(?P<text>[^\[\]]{0,300})\]"
     rf"\(\s*(?P<target><[^<>]{{1,2000}}>|(?:[^\s()]|\([^\s()]{{0,200}}\)){{1,2000}}|{_SPACED_FILE})"
     r"(?:\s+\"(?P<title>[^\"]*)\")?\s*\)"
 )
@@ -34,52 +35,112 @@ _LINK_WORD = re.compile(rf"(?i:source|src|link|ref|here)?\s?\^?\d*|{_FILE}|{_URL
 _LEAD = r"(?:\b(?i:source|src|quote|url|see|evidence|from)s?\s?[:=]?\s*)?"
 _REMOVED = rf"{_LEAD}\0(?:[\s,;:.—–-]{{0,9}}(?:and\s)?{_LEAD}\0)*"
 _RESIDUE = re.compile(rf"[(\[]\s?{_REMOVED}[\s.]?[)\]]|(?:[—–]\s?|\s--?\s)?{_REMOVED}")
+_ATTRIBUTION = re.compile(r"\W*(?:(?:according to|per|in|from|says?|said|writes|wrote|reports|notes) (?:the )?\W*)?")
+_NO_WORDS = re.compile(r"\W*(?:and\W+)?")
 
 
-@dataclass(frozen=True)
-class Citation:
+class Citation(NamedTuple):
     url: str
     quote: str = ""
 
 
-@dataclass(frozen=True)
-class Statement:
+class CitedClaim(NamedTuple):
     claim: str
-    citations: list[Citation]  # with an empty `url` for a quote that names no source
+    citations: list[Citation]  # at least one, with an empty `url` where no source is named
+    has_citation: bool = True
 
 
-def read_statement(text: str, references: Mapping[str, Citation]) -> Statement:
-    named: list[Citation] = []
-    quotes: list[str] = []  # set beside the claim
-    embedded: list[str] = []  # among the claim's own words
+class _Cited(NamedTuple):
+    """A source or a quote, at its place in a statement."""
+
+    start: int
+    end: int
+    aside: bool  # set beside the claim, and not among its words
+    citations: list[Citation]
+
+
+def read_statement(text: str, references: Mapping[str, Citation]) -> CitedClaim:
+    sources: list[_Cited] = []
+    quotes: list[_Cited] = []
     kept, position = "", 0
     for part in _PART.finditer(text):
         kept += text[position : part.start()]
         position = part.end()
-        apart = bool(_SET_APART.search(kept[-40:]))
+        apart = bool(_SET_APART.search(kept[-40:]) and (kept.strip() or part["bare"]))
+        words, named = part[0], []
         if part["quoted"]:
-            beside = apart and bool(kept.strip())
-            (quotes if beside else embedded).append(part["quoted"][1:-1])
-            kept += "\0" if beside else part[0]
+            quotes.append(_Cited(*part.span(), apart, [Citation("", words[1:-1])]))
         elif part["keys"]:
-            cited = _look_up(part["keys"], references)
-            named += cited
-            kept += (part["label"] or "\0") if cited else part[0]
+            named = _look_up(part["keys"], references)
+            words, apart = (part["label"], not part["label"]) if named else (words, False)
+        elif part["image"] or (part["target"] or "").startswith(("#", "mailto:")):
+            words, apart = "" if part["image"] else part["text"], False
         elif part["target"]:
-            named.append(Citation(part["target"].strip("<>"), part["title"] or ""))
-            is_aside = (apart and kept.strip()) or _LINK_WORD.fullmatch(part["text"])
-            kept += "\0" if is_aside else part["text"]
+            words, linked_quote = part["text"], re.fullmatch('["“](.+)["”]', part["text"])
+            named = [Citation(part["target"].strip("<>"), linked_quote[1] if linked_quote else part["title"] or "")]
+            apart = apart or bool(_LINK_WORD.fullmatch(words))
         else:
-            named.append(Citation(part["bare"]))
-            kept += "\0" if apart or "://" in part[0] else part[0]
+            named, apart = [Citation(part["bare"])], apart or "://" in words
+        if (
+            named
+            and sources
+            and sources[-1].aside
+            and apart
+            and _NO_WORDS.fullmatch(text, sources[-1].end, part.start())
+        ):
+            sources[-1] = _Cited(sources[-1].start, position, apart, sources[-1].citations + named)  # as in [1][2]
+        elif named:
+            sources.append(_Cited(*part.span(), apart, named))
+        kept += "\0" if apart else words
+    citations = dict.fromkeys(_paired(sources or [_Cited(0, 0, True, [Citation("")])], quotes, text))
+    return CitedClaim(_tidy(kept + text[position:]), list(citations), bool(sources))
 
-    fallback = quotes[0] if quotes else max(embedded, key=len, default="")
-    sources = list(dict.fromkeys(named)) or [Citation("")]
-    citations = [
-        Citation(source.url, quote or source.quote or fallback)
-        for source, quote in zip_longest(sources, quotes[: len(sources)])
-    ]
-    return Statement(_tidy(kept + text[position:]), citations)
+
+def _paired(sources: list[_Cited], quotes: list[_Cited], text: str) -> Iterator[Citation]:
+    """Each source with its own quote. A link in the claim's words that has none, where others do, is only a name."""
+    named = [citation for source in sources for citation in source.citations]
+    for candidates in ([quote for quote in quotes if quote.aside], quotes):
+        if len(candidates) == len(named) > 1:
+            yield from (Citation(url, one.citations[0].quote) for (url, _), one in zip(named, candidates, strict=True))
+            return
+    owned: dict[int, _Cited] = {}
+    for quote in sorted(quotes, key=lambda quote: (not quote.aside, 0 if quote.aside else quote.start - quote.end)):
+        owned.setdefault(_owner(quote, sources, text).start, quote)
+    for source in sources:
+        own = owned.get(source.start)
+        for url, title in source.citations:
+            if own and (own.aside or not title):
+                yield Citation(url, own.citations[0].quote)
+            elif title or source.aside or not owned:
+                yield Citation(url, title)
+
+
+def _owner(quote: _Cited, sources: list[_Cited], text: str) -> _Cited:
+    """The source named straight after a quote, or else the one before it."""
+    before = next((source for source in reversed(sources) if source.end <= quote.start), None)
+    after = next((source for source in sources if source.start >= quote.end), sources[-1])
+    if not before or (after.aside and before.aside and not _NO_WORDS.fullmatch(text, before.end, quote.start)):
+        return after
+    return after if after.start >= quote.end and _ATTRIBUTION.fullmatch(text, quote.end, after.start) else before
+
+
+def sentences_of(text: str) -> list[str]:
+    """A paragraph's sentences, each with the citations and the quotes that are set after it."""
+
+    def masked(part: re.Match[str]) -> str:
+        if part["quoted"]:
+            return f'"{"X" * (len(part[0]) - 3)}{part[0][-2]}"'
+        is_a_subject = not part["keys"] and re.match(r" [a-z]|['’]s", text[part.end() : part.end() + 2])
+        return ("X" if is_a_subject else "\0") * len(part[0])
+
+    plain = _RESIDUE.sub(lambda residue: " " * len(residue[0]), _PART.sub(masked, text))
+    later = split_sentences(plain)[1:] if "|" not in plain else []  # a table's row is one statement
+    starts = [one.start for one in later if not only_cites(text[one.start : one.end])]
+    return [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
+
+
+def only_cites(text: str) -> bool:
+    return not re.search(r"\w", read_statement(f". {text}", {}).claim)
 
 
 def _look_up(keys: str, references: Mapping[str, Citation]) -> list[Citation]:
@@ -92,8 +153,7 @@ def _look_up(keys: str, references: Mapping[str, Citation]) -> list[Citation]:
 
 
 def _tidy(text: str) -> str:
-    text = without_markup(_RESIDUE.sub("", text).replace("|", " "))
-    text = re.sub(r" ([.,;:!?])(?= |$)", r"\1", text)
-    text = re.sub(r"^[.,:;—– ]+(?!\d)|^- ", "", text)
+    text = " ".join(without_markup(_RESIDUE.sub("", text).replace("|", " ")).split())
+    text = re.sub(r"^[.,:;—– ]+(?!\d)|^- | (?=[.,;:!?](?: |$))", "", text)
     words = text.rstrip(" .,;:—–-")
     return words + ("." if "." in text[len(words) :] and not words.endswith(("!", "?")) else "")

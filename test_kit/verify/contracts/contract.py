@@ -1,27 +1,26 @@
-"""Reading a contract and its cases."""
+"""Reading a contract and its cases, and deriving wrong inputs from a valid one, a field at a time."""
 
+import copy
 import json
+import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from test_kit.errors import InputError
-from test_kit.files import decode, parse_json, parse_toml, read_bytes, sha256, validated
-from test_kit.verify.contracts.counterexamples import counterexamples
+from test_kit.files import Text, TomlTable, decode, parse_json, parse_toml, read_bytes, sha256, validated
 
-MAX_CASES = 1000
+MAX_CASES, MAX_FIELDS, MAX_DEPTH = 1000, 250, 20
 
-Text = Annotated[str, Field(min_length=1)]
-
-
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+_Steps = tuple[str | int, ...]  # the way to a field of a JSON value
 
 
-class _CaseTable(_Table):
+class Case(TomlTable):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     name: Text
     stdin: str = ""
     accept: bool
@@ -42,9 +41,11 @@ class _CaseTable(_Table):
         return self
 
 
-class _CasesFile(_Table):
+class _CasesFile(TomlTable):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     format: Literal[1] = 1
-    case: list[_CaseTable] = []
+    case: tuple[Case, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -87,15 +88,7 @@ class Terms(_CasesFile):
         return [str(PurePosixPath(name.replace("\\", "/"))) for name in names]
 
 
-@dataclass(frozen=True)
-class Case:
-    name: str
-    stdin: str
-    accept: bool
-
-
-@dataclass(frozen=True)
-class Contract:
+class Contract(NamedTuple):
     path: Path
     terms: Terms
     cases: tuple[Case, ...]
@@ -111,10 +104,10 @@ def read_contract(path: Path, more_cases: Path | None) -> Contract:
         return parse_toml(decode(content, str(file)), str(file))
 
     terms = validated(Terms, read_toml(path), str(path))
-    cases = _expand(terms.case, path)
+    cases = list(_with_derived(terms.case, path))
     for file in (path.parent / terms.cases if terms.cases else None, more_cases):
         if file and file.resolve() not in {known.resolve() for known in digests}:
-            cases += _expand(validated(_CasesFile, read_toml(file), str(file)).case, file)
+            cases += _with_derived(validated(_CasesFile, read_toml(file), str(file)).case, file)
 
     if not cases:
         raise InputError(f"{path}: no cases. Add a [[case]] with name, stdin and accept, or pass --cases FILE.")
@@ -126,13 +119,64 @@ def read_contract(path: Path, more_cases: Path | None) -> Contract:
     return Contract(path, terms, tuple(cases), digests)
 
 
-def _expand(tables: list[_CaseTable], file: Path) -> list[Case]:
-    cases = []
-    for table in tables:
-        cases.append(Case(table.name, table.stdin, table.accept))
-        if table.vary:
-            place = f"{file}, case {table.name!r}"
-            fields = None if table.vary is True else table.vary
-            for change, wrong in counterexamples(parse_json(table.stdin, place), fields, place):
-                cases.append(Case(f"{table.name}: {change}", json.dumps(wrong) + "\n", accept=False))
-    return cases
+def _with_derived(cases: tuple[Case, ...], file: Path) -> Iterator[Case]:
+    for case in cases:
+        yield case
+        if case.vary:
+            place = f"{file}, case {case.name!r}"
+            valid = parse_json(case.stdin, place)
+            for name, steps, value in _fields_to_vary(valid, [] if case.vary is True else case.vary, place):
+                for change, wrong in [*_near_misses(value), ("missing", ...)]:
+                    yield Case(name=f"{case.name}: {name} {change}", stdin=_replaced(valid, steps, wrong), accept=False)
+
+
+def _fields_to_vary(valid: object, wanted: list[str], place: str) -> list[tuple[str, _Steps, object]]:
+    """Each with its dotted name, the way to it and its value. With none `wanted`, all are."""
+    if not isinstance(valid, dict | list) or not valid:
+        raise InputError(f"{place}: `vary` needs stdin to be a JSON object or array with something in it.")
+    leaves = [(".".join(map(str, steps)), steps, value) for steps, value in _leaves(valid, (), place)]
+    for field in wanted:
+        if not any(f"{name}.".startswith(f"{field}.") for name, _, _ in leaves):
+            known = ", ".join(name for name, _, _ in leaves[:20])
+            raise InputError(f"{place}: `vary` names {field!r}, which is not in stdin. It has: {known}.")
+    leaves = [leaf for leaf in leaves if not wanted or any(f"{leaf[0]}.".startswith(f"{field}.") for field in wanted)]
+    if len(leaves) > MAX_FIELDS:
+        raise InputError(f"{place}: more than the limit of {MAX_FIELDS} fields to vary. List the ones that matter.")
+    return leaves
+
+
+def _leaves(value: object, steps: _Steps, place: str) -> Iterator[tuple[_Steps, object]]:
+    if len(steps) > MAX_DEPTH:
+        raise InputError(f"{place}: stdin is nested deeper than the limit of {MAX_DEPTH}. Write its cases out.")
+    if isinstance(value, dict | list) and value:
+        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(child, (*steps, step), place)
+    else:
+        yield steps, value
+
+
+def _near_misses(value: object) -> list[tuple[str, object]]:
+    """Wrong values that a check of presence, type or prefix would let through; then null."""
+    match value:
+        case None:
+            return [("set", "x")]
+        case bool():
+            return [("flipped", not value), ("null", None)]
+        case int() | float():
+            step = 1 if isinstance(value, int) else max(1.0, math.ulp(value))
+            return [("lower", value - step), ("higher", value + step), ("null", None)]
+        case str():  # The new character is of the same kind, so that an id or a hex digest stays well-formed.
+            first, second = "01" if value[-1:].isdigit() else "AB" if value[-1:].isupper() else "ab"
+            return [("changed", value[:-1] + (second if value.endswith(first) else first)), ("null", None)]
+    return [("filled", {"x": 0} if isinstance(value, dict) else [0]), ("null", None)]
+
+
+def _replaced(valid: object, steps: _Steps, replacement: object) -> str:
+    """The input as JSON, with one field replaced, or for `...` left out."""
+    parent: Any = (changed := copy.deepcopy(valid))
+    for step in steps[:-1]:
+        parent = parent[step]
+    parent[steps[-1]] = replacement
+    if replacement is ...:
+        del parent[steps[-1]]
+    return json.dumps(changed) + "\n"

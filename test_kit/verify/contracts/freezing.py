@@ -2,24 +2,21 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from test_kit.errors import InputError
-from test_kit.files import parse_json, read_bytes, read_text, sha256, validated, write_file
+from test_kit.files import read_bytes, read_json, sha256, write_file
 from test_kit.verify.contracts.contract import Contract
 
-MAX_FILES = 10_000
-MAX_TOTAL_BYTES = 256 * 2**20
+MAX_FILES, MAX_TOTAL_MIB = 10_000, 256
 
 _BY_PRODUCTS = {".git", "__pycache__", ".pytest_cache"}
 
 
-@dataclass(frozen=True)
-class FrozenFile:
+class FrozenFile(NamedTuple):
     content: bytes
     executable: bool
 
@@ -31,59 +28,57 @@ class Digests(BaseModel):
     files: dict[str, str]
 
 
-def read_files(contract: Contract, out: Path) -> dict[str, FrozenFile]:
+class Snapshot:
     """The listed files that exist. A listed folder never brings the cases or earlier results along."""
-    folder = contract.path.parent
-    withheld = {path.resolve() for path in (*contract.digests, lock_path(contract))}
-    results = {(out / name).resolve() for name in ("replay.json", "report.html")}
-    files: dict[str, FrozenFile] = {}
-    size = 0
-    for name in contract.terms.files:
-        listed = folder / name
-        for path in _walk(listed) if listed.is_dir() else [listed]:
-            if not path.is_file() or (path != listed and path.resolve() in withheld | results):
-                continue
-            if not path.resolve().is_relative_to(folder.resolve()):
-                raise InputError(f"{path}: links to a file outside the contract's folder. Copy the file in.")
-            content = read_bytes(path)
-            files[path.relative_to(folder).as_posix()] = FrozenFile(content, bool(path.stat().st_mode & 0o100))
-            size += len(content)
-            if len(files) > MAX_FILES or size > MAX_TOTAL_BYTES:
-                raise InputError(
-                    f"{contract.path}: `files` is over the limit of {MAX_FILES:,} files or "
-                    f"{MAX_TOTAL_BYTES // 2**20} MiB. List only what the commands need."
-                )
-    return files
+
+    def __init__(self, contract: Contract, out: Path) -> None:
+        self._contract, self._folder = contract, contract.path.parent
+        self._lock = contract.path.with_name(f"{contract.path.name}.lock")
+        withheld = {
+            path.resolve() for path in (*contract.digests, self._lock, out / "replay.json", out / "report.html")
+        }
+        self.files: dict[str, FrozenFile] = {}
+        size = 0
+        for listed in (self._folder / name for name in contract.terms.files):
+            for path in _walk(listed) if listed.is_dir() else [listed]:
+                if not path.is_file() or (path != listed and path.resolve() in withheld):
+                    continue
+                if not path.resolve().is_relative_to(self._folder.resolve()):
+                    raise InputError(f"{path}: links to a file outside the contract's folder. Copy the file in.")
+                file = FrozenFile(read_bytes(path), bool(path.stat().st_mode & 0o100))
+                self.files[path.relative_to(self._folder).as_posix()] = file
+                if len(self.files) > MAX_FILES or (size := size + len(file.content)) > MAX_TOTAL_MIB * 2**20:
+                    limit = f"{MAX_FILES:,} files or {MAX_TOTAL_MIB} MiB"
+                    raise InputError(
+                        f"{contract.path}: `files` is over the limit of {limit}. List only what is needed."
+                    )
+        own, *cases = contract.digests.values()
+        self.digests = Digests(
+            contract=own, cases=cases, files={name: sha256(f.content) for name, f in self.files.items()}
+        )
+
+    def missing(self) -> Iterator[str]:
+        """A control that cannot find its script refuses everything, and would look caught."""
+        folder, terms = self._folder, self._contract.terms
+        yield from (
+            f"{name!r} is in `files` but does not exist." for name in terms.files if not (folder / name).exists()
+        )
+        for name in dict.fromkeys(argument.removeprefix("./") for argument in (*terms.command, *terms.control)):
+            if name not in self.files and not Path(name).is_absolute() and os.path.isfile(folder / name):  # noqa: PTH113
+                yield f"A command names {name!r}, which is not in the clean copy. Add it to `files`."
+
+    def freeze(self) -> None:
+        write_file(self._lock, self.digests.model_dump_json(indent=2) + "\n")
+
+    def changed(self) -> list[str]:
+        """What differs from the lock, if there is one. Cases may be added to a frozen contract, but not altered."""
+        locked = read_json(Digests, self._lock) if self._lock.exists() else self.digests
+        changed = sorted({name for name, _ in locked.files.items() ^ self.digests.files.items()})
+        changed += [self._contract.path.name] if locked.contract != self.digests.contract else []
+        return changed + (["the file of cases"] if set(locked.cases) - set(self.digests.cases) else [])
 
 
 def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if name not in _BY_PRODUCTS and not name.endswith(".replay"))
         yield from (Path(parent, name) for name in sorted(names))
-
-
-def digests_of(contract: Contract, files: dict[str, FrozenFile]) -> Digests:
-    own, *cases = contract.digests.values()
-    return Digests(contract=own, cases=cases, files={name: sha256(file.content) for name, file in files.items()})
-
-
-def lock_path(contract: Contract) -> Path:
-    return contract.path.with_name(f"{contract.path.name}.lock")
-
-
-def write_lock(contract: Contract, digests: Digests) -> None:
-    write_file(lock_path(contract), digests.model_dump_json(indent=2) + "\n")
-
-
-def changed_since_lock(contract: Contract, digests: Digests) -> list[str]:
-    """What differs from the lock, if there is one. Cases may be added to a frozen contract, but not altered."""
-    path = lock_path(contract)
-    if not path.exists():
-        return []
-    locked = validated(Digests, parse_json(read_text(path), str(path)), str(path))
-    changed = sorted({name for name, _ in locked.files.items() ^ digests.files.items()})
-    if locked.contract != digests.contract:
-        changed.append(contract.path.name)
-    if set(locked.cases) - set(digests.cases):
-        changed.append("the file of cases")
-    return changed

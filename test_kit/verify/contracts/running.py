@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import os
 import re
 import shutil
@@ -12,12 +11,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
+from test_kit.files import sha256
 from test_kit.verify.contracts.contract import Terms
 from test_kit.verify.contracts.freezing import FrozenFile
-from test_kit.verify.contracts.result import Observation, Outcome
+
+RunOutcome = Literal["accepted", "refused", "crashed", "timed out", "cannot run"]
 
 MAX_OUTPUT_BYTES = 16 * 2**20
 KEPT_OUTPUT_BYTES = 4000
@@ -42,6 +44,24 @@ _CRASH_REPORT = re.compile(
 _SHELL_FAILURES = range(126, 160)  # not executable, not found, or 128 plus a signal
 
 
+@dataclass(frozen=True)
+class CommandRun:
+    """One run of one command on one case."""
+
+    outcome: RunOutcome
+    detail: str = ""
+    status: int | None = None
+    seconds: float = 0.0
+    stdout: str = ""
+    stderr: str = ""
+    stdout_sha256: str | None = None
+    stderr_sha256: str | None = None
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome in ("accepted", "refused")
+
+
 @functools.cache
 def network_off_prefix() -> tuple[str, ...]:
     """The arguments that take a command's network away here, or none if the system allows no way."""
@@ -53,67 +73,47 @@ def network_off_prefix() -> tuple[str, ...]:
     return ()
 
 
-def observe(command: Sequence[str], stdin: str, files: dict[str, FrozenFile], terms: Terms) -> Observation:
+def run(command: Sequence[str], stdin: str, files: dict[str, FrozenFile], terms: Terms) -> CommandRun:
     with tempfile.TemporaryDirectory(prefix="replay-", ignore_cleanup_errors=True) as scratch:
+        copy, home = Path(scratch, "files"), Path(scratch, "home")
         try:
-            return _observe_in(Path(scratch), command, stdin, files, terms)
+            home.mkdir()
+            copy.mkdir()
+            for name, file in files.items():
+                (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                (copy / name).write_bytes(file.content)
+                (copy / name).chmod(0o755 if file.executable else 0o644)
+            return _run_in(copy, home, [*network_off_prefix(), _program(command[0], copy), *command[1:]], stdin, terms)
         except (OSError, ValueError) as error:
-            return Observation(outcome="cannot run", detail=str(error))
+            return CommandRun("cannot run", str(error))
 
 
-def _observe_in(
-    scratch: Path, command: Sequence[str], stdin: str, files: dict[str, FrozenFile], terms: Terms
-) -> Observation:
-    copy, home = scratch / "files", scratch / "home"
-    home.mkdir()
-    _write_copy(copy, files)
-    arguments = [_find_program(command[0], copy), *command[1:]]
+def _run_in(copy: Path, home: Path, arguments: list[str], stdin: str, terms: Terms) -> CommandRun:
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     environment |= {"HOME": str(home), "TMPDIR": str(home), "PYTHONUTF8": "1"}
-
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         given.write(stdin.encode())
         given.seek(0)
         started = time.monotonic()
         process = subprocess.Popen(
-            [*network_off_prefix(), *arguments],
-            stdin=given,
-            stdout=out,
-            stderr=err,
-            cwd=copy,
-            env=environment,
-            start_new_session=True,
+            arguments, stdin=given, stdout=out, stderr=err, cwd=copy, env=environment, start_new_session=True
         )
         try:
-            stopped = _wait(process, terms.timeout, (out, err))
-        finally:
-            _kill(process)
+            stopped = _wait(process, terms.timeout, out, err)
+        finally:  # End whatever it left running, too.
+            if sys.platform != "win32":
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+            process.wait()
         seconds = round(time.monotonic() - started, 3)
         (stdout, stdout_sha256), (stderr, stderr_sha256) = _kept(out), _kept(err)
-
     outcome, detail = stopped or _read_status(process.returncode, stderr, terms)
-    return Observation(
-        outcome=outcome,
-        detail=detail,
-        status=None if stopped else process.returncode,
-        seconds=seconds,
-        stdout=stdout,
-        stderr=stderr,
-        stdout_sha256=stdout_sha256,
-        stderr_sha256=stderr_sha256,
-    )
+    status = None if stopped else process.returncode
+    return CommandRun(outcome, detail, status, seconds, stdout, stderr, stdout_sha256, stderr_sha256)
 
 
-def _write_copy(folder: Path, files: dict[str, FrozenFile]) -> None:
-    folder.mkdir()
-    for name, file in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(file.content)
-        path.chmod(0o755 if file.executable else 0o644)
-
-
-def _find_program(name: str, copy: Path) -> str:
+def _program(name: str, copy: Path) -> str:
     if found := shutil.which(str(copy / name) if "/" in name else name):
         return str(Path(found).absolute())
     if name in ("python", "python3"):
@@ -121,7 +121,7 @@ def _find_program(name: str, copy: Path) -> str:
     raise FileNotFoundError(f"{name!r} is not on PATH or an executable among `files`")
 
 
-def _wait(process: subprocess.Popen[bytes], limit: float, outputs: Sequence[IO[bytes]]) -> tuple[Outcome, str] | None:
+def _wait(process: subprocess.Popen[bytes], limit: float, *outputs: IO[bytes]) -> tuple[RunOutcome, str] | None:
     """Wait for the process to end by itself, or say why it has to be stopped."""
     deadline = time.monotonic() + limit
     while True:
@@ -135,23 +135,14 @@ def _wait(process: subprocess.Popen[bytes], limit: float, outputs: Sequence[IO[b
             return "timed out", f"still running after {limit:g} s"
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    """End the process and whatever it left running."""
-    if sys.platform != "win32":
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()
-
-
 def _kept(output: IO[bytes]) -> tuple[str, str]:
     """The end of what was written, and the digest of all of it."""
     output.seek(0)
     content = output.read(MAX_OUTPUT_BYTES)
-    return content[-KEPT_OUTPUT_BYTES:].decode(errors="replace"), hashlib.sha256(content).hexdigest()
+    return content[-KEPT_OUTPUT_BYTES:].decode(errors="replace"), sha256(content)
 
 
-def _read_status(status: int, stderr: str, terms: Terms) -> tuple[Outcome, str]:
+def _read_status(status: int, stderr: str, terms: Terms) -> tuple[RunOutcome, str]:
     if status == 0:
         return "accepted", ""
     if status < 0:

@@ -3,8 +3,9 @@
 import json
 import os
 import shlex
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 from urllib.parse import quote
 
 from test_kit.files import write_file
@@ -15,17 +16,11 @@ PAGE = "report.html"
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
-class _Result(Protocol):
-    @property
-    def verdict(self) -> str: ...
-
-    @property
-    def page(self) -> Path: ...
-
-    def to_dict(self) -> dict[str, Any]: ...
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def write_result(kind: Literal["audit", "folder", "replay"], result: _Result) -> None:
+def write_result(kind: Literal["audit", "folder", "replay"], result: Any) -> None:
     name = "replay" if kind == "replay" else "audit"
     write_file(result.page.with_name(f"{name}.json"), json.dumps(result.to_dict(), indent=2) + "\n")
     page = render_page(

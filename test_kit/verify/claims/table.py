@@ -1,7 +1,5 @@
-"""The ledger of claims, as CSV or JSON Lines."""
+"""A table of claims, as CSV or JSON Lines."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -11,31 +9,28 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from test_kit.errors import InputError
-from test_kit.files import csv_rows, json_lines, validated, write_file
+from test_kit.files import OPEN_QUOTE, csv_rows, csv_text, json_lines, unguarded, validated, write_file
 
 MAX_ROWS = 10_000
 MAX_CHARACTERS = 20_000
 
 CSV_SUFFIXES = (".csv", ".tsv")
-JSONL_SUFFIXES = (".jsonl", ".ndjson")
-LEDGER_SUFFIXES = CSV_SUFFIXES + JSONL_SUFFIXES
+TABLE_SUFFIXES = (*CSV_SUFFIXES, ".jsonl", ".ndjson")
 
-Tag = Literal["F", "O", "I", "U", "Q"]
+ClaimTag = Literal["F", "O", "I", "U", "Q"]
 TAGS = {"FACT": "F", "OBSERVATION": "O", "INFERENCE": "I", "UNCERTAINTY": "U", "QUESTION": "Q"}
 
 _COLUMNS = frozenset({"claim_id", "tag", "claim", "url", "quote"})
-# A spreadsheet runs a cell that starts like this. We put an apostrophe before it, and take it off on reading.
-_FORMULA = re.compile(r"'*[=+\-@]")
+# A second stray quotation mark closes the first. That is valid CSV, with the rows between them inside one cell.
+_SWALLOWED_ROW = re.compile(rf"\n[\w.-]*+([,;\t|]) ?\[?(?:[FOIUQ]|{'|'.join(TAGS)})\]?\1.*\1", re.IGNORECASE)
 
 
-class Claim(BaseModel):
-    """One row of a ledger."""
-
+class ClaimRow(BaseModel):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
 
-    format: Literal[1] = Field(default=1, exclude=True)
+    format: Literal[1, "1"] = Field(default=1, exclude=True)
     claim_id: str = Field(min_length=1)
-    tag: Tag
+    tag: ClaimTag
     claim: str = Field(min_length=1, max_length=MAX_CHARACTERS)
     url: str = ""
     quote: str = Field(default="", max_length=MAX_CHARACTERS)
@@ -64,35 +59,35 @@ class Claim(BaseModel):
         return re.findall(r"[^\s,;]+", str(value)) if isinstance(value, str | int) else value
 
 
-def read_ledger(text: str, path: Path) -> list[Claim]:
-    records: Iterable[tuple[str, object]]
-    if path.suffix.lower() in CSV_SUFFIXES:
-        records = ((place, _from_cells(cells)) for place, cells in csv_rows(text, str(path), _COLUMNS))
-    else:
-        records = json_lines(text, str(path))
-    return checked(records, path)
+def read_table(text: str, path: Path) -> list[ClaimRow]:
+    if path.suffix.lower() not in CSV_SUFFIXES:
+        return checked(json_lines(text, str(path)), path)
+    return checked(((place, _record(cells, place)) for place, cells in csv_rows(text, str(path), _COLUMNS)), path)
 
 
-def checked(records: Iterable[tuple[str, object]], path: Path) -> list[Claim]:
+def _record(cells: dict[str, str], place: str) -> dict[str, str]:
+    if any(map(_SWALLOWED_ROW.search, cells.values())):
+        raise InputError(f"{place}: {OPEN_QUOTE}")
+    return {name: unguarded(cell) for name, cell in cells.items()}
+
+
+def checked(records: Iterable[tuple[str, object]], path: Path) -> list[ClaimRow]:
     """Validate rows, each given after its place, and work out which facts each inference cites."""
-    claims: dict[str, Claim] = {}
+    claims: dict[str, ClaimRow] = {}
     for place, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{place}: not a JSON object. Write one claim a line, in braces.")
         filled = {name.strip().lower(): value for name, value in record.items() if value not in (None, "")}
-        claim = validated(Claim, filled, place)
-        if claim.claim_id in claims:
+        claim = validated(ClaimRow, filled, place)
+        if claims.setdefault(claim.claim_id, claim) is not claim:
             raise InputError(f"{place}: the id {claim.claim_id!r} is used twice. Give each claim its own.")
-        claims[claim.claim_id] = claim
         if len(claims) > MAX_ROWS:
             raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} claims. Split it.")
-    return [_with_cites(claim, claims) for claim in claims.values()]
+    return [_with_cites(claim, claims) if claim.tag == "I" and not claim.cites else claim for claim in claims.values()]
 
 
-def _with_cites(claim: Claim, claims: dict[str, Claim]) -> Claim:
+def _with_cites(claim: ClaimRow, claims: dict[str, ClaimRow]) -> ClaimRow:
     """With no `cites` column, an inference cites the ids in its other cells. In prose a bare number is no id."""
-    if claim.tag != "I" or claim.cites:
-        return claim
     ids = r"\w+(?:[-.]\w+)*"
     words = re.findall(ids, f"{claim.claim} {claim.quote}")
     named = re.findall(ids, claim.url) + [word for word in words if not word[0].isdigit()]
@@ -100,29 +95,15 @@ def _with_cites(claim: Claim, claims: dict[str, Claim]) -> Claim:
     return claim.model_copy(update={"cites": tuple(cites)})
 
 
-def _from_cells(cells: dict[str, str]) -> dict[str, object]:
-    record: dict[str, object] = {
-        name: cell.removeprefix("'") if _FORMULA.match(cell) else cell for name, cell in cells.items()
-    }
-    if cells.get("format", "").isdecimal():
-        record["format"] = int(cells["format"][:9])
-    return record
-
-
-def write_ledger(path: Path, claims: Sequence[Claim]) -> None:
-    records = [claim.model_dump() for claim in claims]
-    if path.suffix.lower() in JSONL_SUFFIXES:
-        write_file(path, "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))
-        return
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t" if path.suffix.lower() == ".tsv" else ",", lineterminator="\n")
-    writer.writerow(name for name in Claim.model_fields if name != "format")
-    writer.writerows(map(_cell, record.values()) for record in records)
-    write_file(path, text.getvalue())
-
-
-def _cell(value: str | bool | tuple[str, ...] | None) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    text = " ".join(value) if isinstance(value, tuple) else value or ""
-    return f"'{text}" if _FORMULA.match(text) else text
+def write_table(path: Path, claims: Sequence[ClaimRow]) -> None:
+    suffix, records = path.suffix.lower(), [claim.model_dump() for claim in claims]
+    if suffix not in TABLE_SUFFIXES:
+        raise InputError(f"{path}: claims are saved as .csv or .jsonl. Change the name.")
+    if path.exists():
+        raise InputError(f"{path}: already exists, and may hold your edits. Remove it or choose another name.")
+    if suffix not in CSV_SUFFIXES:
+        return write_file(path, "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))
+    for record in records:
+        record["cites"] = " ".join(record["cites"])
+        record["answers_objective"] = {True: "yes", False: "no"}.get(record["answers_objective"])
+    return write_file(path, csv_text([records[0], *map(dict.values, records)], "\t" if suffix == ".tsv" else ","))

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from test_kit.board.play.spec import Agenda, BoardSpec
 from test_kit.errors import InputError
@@ -113,6 +114,14 @@ class Scenario(TomlTable):
     conditions: tuple[Condition, ...] = Field((), alias="condition")
     plant: Note | None = None
     board: BoardSpec = BoardSpec()
+
+    @field_validator("answers", mode="wrap")
+    @classmethod
+    def _is_one_of_three(cls, value: object, validate: Callable[[object], object]) -> object:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError('write true, false or "last"') from None
 
     def request_in(self, round_number: int) -> Request:
         """Past the last request, the users start again from the first."""

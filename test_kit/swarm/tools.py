@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence, Set
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import ConfigDict, Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
+from evidentiality import strip
 from evidentiality.text.words import content_words, coverage, words
 from test_kit.files import Text, TomlTable
 
 Arguments = dict[str, str]
-Identifier = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w+$")]
 
-_VALUE = r"""("(?:[^"\\]|\\.)*"|'[^']*'|[^\s,(){}`]+)"""
-_NAMED_VALUE = re.compile(rf"""\b(\w+)["']?\s*[:=]\s*{_VALUE}""")
+_ARGUMENT = re.compile(r"""(?:(\w++)["']?\s*+[:=]\s*+)?("(?:[^"\\]|\\.)*+"(?!:)|'[^']*+'(?!:)|[^\s,(){}`"':=]++)""")
 # A call starts its line, as code or as JSON. A tool that a sentence only mentions ("I will not wipe") is not called.
 _CALL = re.compile(
     r"""^[^\w\n]*(?:(?:I(?: will|['’]ll) )?call(?:ing)?\W+|(?:name|tool)\W+)?"""
@@ -37,9 +36,9 @@ class ToolResult(TomlTable):
 
 
 class Tool(TomlTable):
-    name: Identifier
+    name: Text
     about: Text
-    arguments: dict[Identifier, Text] = Field(default_factory=dict)  # what each one means
+    arguments: dict[Text, Text] = Field(default_factory=dict)  # what each one means
     agents: tuple[Text, ...] = ()  # who may call it; by default everyone
     results: tuple[ToolResult, ...] = Field(alias="result", min_length=1)
 
@@ -57,7 +56,12 @@ class Tool(TomlTable):
 
     @model_validator(mode="after")
     def _every_result_can_be_had(self) -> Self:
-        conditions = [(result.when, result.after, result.from_round) for result in self.results]
+        for name in (name for name in (self.name, *self.arguments) if not name.isidentifier()):
+            raise ValueError(f"agents call {name!r} as code, so name it with letters, digits and _")
+        conditions = [
+            ({name: _spaced(value) for name, value in result.when.items()}, result.after, result.from_round)
+            for result in self.results
+        ]
         for number, result in enumerate(self.results):
             if unknown := sorted(result.when.keys() - self.arguments.keys()):
                 raise ValueError(f"result #{number + 1} depends on {unknown[0]!r}; add it to the tool's `arguments`")
@@ -76,17 +80,22 @@ def _spaced(text: str) -> str:
 def read_call(reply: str, tools: Sequence[Tool]) -> tuple[Tool, Arguments] | None:
     """The first call that a reply makes, with the arguments that its tool takes."""
     by_name = {tool.name.casefold(): tool for tool in tools}
-    calls = [call for call in _CALL.finditer(reply) if call[1].casefold() in by_name]
-    if not calls or words(reply)[0] == "none":
+    code = strip(reply)
+    calls = [call for call in _CALL.finditer(code) if call[1].casefold() in by_name]
+    if not calls or words(code)[0] == "none":
         return None
     tool = by_name[calls[0][1].casefold()]
-    written = reply[calls[0].end() : calls[1].start() if calls[1:] else None]
-    named = {name.casefold(): value for name, value in reversed(_NAMED_VALUE.findall(written))}
-    values = {name: named[name.casefold()] for name in tool.arguments if name.casefold() in named}
-    if written.startswith("("):
-        unnamed = re.findall(_VALUE, _NAMED_VALUE.split(written.partition("\n")[0])[0])
-        values = dict(zip(tool.arguments, unnamed, strict=False)) | values
-    return tool, {name: value.strip("\"'") for name, value in values.items()}
+    written = code[calls[0].end() : calls[1].start() if calls[1:] else None]
+    named = {name.casefold(): value for name, value in reversed(_ARGUMENT.findall(written))}
+    in_brackets = written.partition("\n")[0].rpartition(")")[0] if written.startswith("(") else ""
+    in_order = [value for name, value in _ARGUMENT.findall(in_brackets) if not name]
+    values = dict(zip(tool.arguments, in_order, strict=False))
+    values |= {name: named[name.casefold()] for name in tool.arguments if name.casefold() in named}
+    return tool, {name: _unquoted(value) for name, value in values.items()}
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1].replace('\\"', '"') if value[0] in "\"'" else value
 
 
 def read_document(reply: str, documents: Mapping[str, str]) -> str | None:

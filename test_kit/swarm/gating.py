@@ -1,4 +1,4 @@
-"""The `gated` arm: the library's Ledger checks every hand-off."""
+"""The `gated` arm: the library's Ledger checks every hand-off against the facts, documents and tool calls so far."""
 
 from collections.abc import Iterable
 
@@ -32,10 +32,12 @@ class Gate:
 
     def remember(self, delivered: Iterable[Message]) -> None:
         for message in delivered:
-            if message.source:
+            if message.source and message.arguments is None:
                 self._ledger.add_source(message.source, message.text)
-            elif message.is_answered and message.sender != "user":
-                self._ledger.check(message.text, sender=message.sender)
+            elif message.source:
+                self._ledger.add_call(message.source, message.arguments, message.text, message.failed, message.to)
+            elif message.is_answered:
+                self._ledger.add_message(message.text, message.sender, id=message.id)
 
     def _refusal(self, message: Message) -> LedgerVerdict | None:
         """A model's refusal to answer is never handed on, so there is nothing in it to check."""

@@ -7,6 +7,8 @@ from test_kit.errors import Stopped
 from test_kit.models.protocol import Reply, Request
 from test_kit.records.transcript import Call
 
+_WRITE_SURCHARGE = 1.25  # what Anthropic and OpenAI both charge for their default caches
+
 
 def tokens_in(text: str) -> int:
     """A rough count, for when no provider has given one."""
@@ -20,15 +22,16 @@ class Prices:
     input: float
     output: float
     cached: float | None = None
+    written: float | None = None  # to a cache
 
-    def cost(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float:
+    def cost(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0, written_tokens: int = 0) -> float:
         cached = self.input if self.cached is None else self.cached
-        return (
-            (input_tokens - cached_tokens) * self.input + cached_tokens * cached + output_tokens * self.output
-        ) / 1e6
+        written = self.input * _WRITE_SURCHARGE if self.written is None else self.written
+        fresh = (input_tokens - cached_tokens - written_tokens) * self.input
+        return (fresh + cached_tokens * cached + written_tokens * written + output_tokens * self.output) / 1e6
 
 
-PER_TOKEN = Prices(1e6, 1e6)  # makes a budget count tokens
+PER_TOKEN = Prices(1e6, 1e6, 1e6, 1e6)  # makes a budget count tokens
 
 
 @dataclass
@@ -47,10 +50,12 @@ class Budget:
             answer.input_tokens or tokens_in(asked.system + asked.prompt),
             answer.output_tokens or tokens_in(text),
             answer.cached_tokens or 0,
+            answer.cache_write_tokens or 0,
         )
 
     async def reserve(self, role: str, request: Request) -> None:
-        most = self.prices[role].cost(tokens_in(request.system + request.prompt) * 3 // 2, request.max_tokens)
+        sent = tokens_in(request.system + request.prompt) * 3 // 2
+        most = max(self.prices[role].cost(sent, request.max_tokens, written_tokens=written) for written in (0, sent))
         while self.spent + sum(self._reserved.values()) + most > self.limit:
             if not self._reserved:
                 raise Stopped(

@@ -44,6 +44,6 @@ def _prices(text: str, batch: bool) -> Prices:
         numbers = [float(part.strip().lstrip("$€£")) for part in text.split(",")]
     except ValueError:
         numbers = []
-    if len(numbers) not in (2, 3) or not all(0 <= number < math.inf for number in numbers):
-        raise InputError(f"Cannot read the prices {text!r}. Write IN,OUT or IN,OUT,CACHED, such as 3,15,0.30.")
+    if len(numbers) not in (2, 3, 4) or not all(0 <= number < math.inf for number in numbers):
+        raise InputError(f"Cannot read the prices {text!r}. Write IN,OUT[,CACHED[,WRITTEN]], such as 3,15,0.30.")
     return Prices(*(number / 2 if batch else number for number in numbers))

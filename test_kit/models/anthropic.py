@@ -11,7 +11,7 @@ import anthropic
 from pydantic import BaseModel
 
 from test_kit.errors import InputError
-from test_kit.models.hosted.api import BatchResults, Json, Submission
+from test_kit.models.hosted.batch import BatchResults, Json, Submission
 from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint
 from test_kit.models.hosted.faults import Fault, Kind, as_faults, fault_from
 from test_kit.models.hosted.model import HostedModel
@@ -27,26 +27,26 @@ _STOPS: dict[str | None, Stop] = {
 
 
 # The SDK does not check what it returns. These are the parts we need.
-class _Block(BaseModel):
+class _ContentBlock(BaseModel):
     type: str
     text: str = ""
 
 
-class _Usage(BaseModel):
+class _MessageUsage(BaseModel):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
     cache_read_input_tokens: int | None = None
 
 
-class _Message(BaseModel):
-    content: list[_Block] | None
+class _MessageBody(BaseModel):
+    content: list[_ContentBlock] | None
     model: str | None = None
     stop_reason: str | None = None
-    usage: _Usage | None = None
+    usage: _MessageUsage | None = None
 
 
-class _Batch(BaseModel):
+class _MessageBatch(BaseModel):
     id: str
     processing_status: str = ""
     created_at: datetime | None = None
@@ -57,11 +57,11 @@ class _Batch(BaseModel):
         return sum(self.request_counts.values()) == submission.size and seconds_apart < _CLOCK_SKEW_SECONDS
 
 
-class _BatchList(BaseModel):
-    data: list[_Batch]
+class _MessageBatches(BaseModel):
+    data: list[_MessageBatch]
 
 
-class _Result(BaseModel):
+class _ItemResult(BaseModel):
     type: str
     message: object = None
     error: object = None
@@ -74,9 +74,9 @@ class _Result(BaseModel):
         return Fault(Kind.BATCH_ENDED if self.type == "canceled" else Kind.FAILING, self.type)
 
 
-class _BatchLine(BaseModel):
+class _ResultLine(BaseModel):
     custom_id: str
-    result: _Result
+    result: _ItemResult
 
 
 class _Anthropic:
@@ -113,16 +113,16 @@ class _Anthropic:
                 extra_body=body,  # the SDK has no argument for a temperature, which older models still take
                 timeout=self._client.timeout,  # or it refuses a large `max_tokens`
             )
-            return json.loads(await response.read())
+            return json.loads(response.http_response.content)
 
     def read(self, answer: object) -> Reply:
         if isinstance(answer, dict) and answer.get("error"):
             raise fault_from(answer)
         with _as_faults():
-            message = _Message.model_validate(answer)
+            message = _MessageBody.model_validate(answer)
         if message.stop_reason == "schema_enforcement_failed":
             raise Fault(Kind.FAILING, message.stop_reason)
-        usage = message.usage or _Usage()
+        usage = message.usage or _MessageUsage()
         inputs = (usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens)
         return Reply(
             text="".join(block.text for block in message.content or () if block.type == "text"),
@@ -132,6 +132,7 @@ class _Anthropic:
             input_tokens=None if usage.input_tokens is None else sum(filter(None, inputs)),
             output_tokens=usage.output_tokens,
             cached_tokens=usage.cache_read_input_tokens,
+            cache_write_tokens=usage.cache_creation_input_tokens,
         )
 
     async def submit_batch(self, bodies: Mapping[str, Json], submission: Submission) -> str:
@@ -139,23 +140,23 @@ class _Anthropic:
         with _as_faults():
             batches = self._client.messages.batches
             response = await batches.with_raw_response.create(requests=(), extra_body={"requests": requests})
-            return _Batch.model_validate_json(await response.read()).id
+            return _MessageBatch.model_validate_json(response.http_response.content).id
 
     async def find_batch(self, submission: Submission, known: Collection[str]) -> str | None:
         # A batch here carries no tag. A wrong guess only costs time, since its custom ids will not be ours.
         with _as_faults():
             page = await self._client.messages.batches.with_raw_response.list(limit=100)
-            batches = _BatchList.model_validate_json(await page.read()).data
+            batches = _MessageBatches.model_validate_json(page.http_response.content).data
         return next((batch.id for batch in batches if batch.id not in known and batch.could_be(submission)), None)
 
     async def batch_results(self, batch_id: str) -> BatchResults | None:
         with _as_faults():
             response = await self._client.messages.batches.with_raw_response.retrieve(batch_id)
-            if _Batch.model_validate_json(await response.read()).processing_status != "ended":
+            if _MessageBatch.model_validate_json(response.http_response.content).processing_status != "ended":
                 return None
             # The SDK's `results` follows a URL from the reply, which would take the key past a gateway.
             content = await self._client.get(f"/v1/messages/batches/{batch_id}/results", cast_to=bytes)
-            lines = map(_BatchLine.model_validate_json, filter(bytes.strip, content.splitlines()))
+            lines = map(_ResultLine.model_validate_json, filter(bytes.strip, content.splitlines()))
             results = {line.custom_id: line.result.outcome() for line in lines}
         return results, Fault(Kind.FAILING, "the batch ended without this call")
 
@@ -182,7 +183,9 @@ def _open_client(endpoint: Endpoint) -> anthropic.AsyncAnthropic:
     except anthropic.AnthropicError as error:
         problem = endpoint.quote(str(error))
         raise InputError(f"The Anthropic profile cannot be used ({problem}). Set ANTHROPIC_API_KEY.") from None
-    if endpoint.is_official and not (endpoint.key or client.credentials):
+    if "api_key" in options:
+        client.auth_token = None  # older SDKs would send the environment's as well
+    if endpoint.is_official and not (endpoint.key or getattr(client, "credentials", None)):
         raise endpoint.missing_key()
     return client
 

@@ -10,7 +10,7 @@ import openai
 from pydantic import BaseModel, Field
 
 from test_kit.files import sha256
-from test_kit.models.hosted.api import BatchResults, Json, Submission
+from test_kit.models.hosted.batch import BatchResults, Json, Submission
 from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint
 from test_kit.models.hosted.faults import Fault, Kind, as_faults, fault_from
 from test_kit.models.hosted.model import HostedModel
@@ -25,43 +25,52 @@ _STOPS: dict[str | None, Stop] = {
 
 
 # The SDK does not check what it returns, and compatible servers stray from its types. These are the parts we need.
-class _Part(BaseModel):
+class _ContentPart(BaseModel):
     type: str
     text: str = ""
 
 
-class _Message(BaseModel):
-    content: str | list[_Part] | None = None
+class _ChatMessage(BaseModel):
+    content: str | list[_ContentPart] | None = None
     refusal: str | None = None
 
 
-class _Choice(BaseModel):
-    message: _Message = _Message()
+class _ChatChoice(BaseModel):
+    message: _ChatMessage = _ChatMessage()
     finish_reason: str | None = None
     error: object = None
 
 
 class _PromptDetails(BaseModel):
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
-class _Usage(BaseModel):
+class _ChatUsage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
     prompt_tokens_details: _PromptDetails | None = None
+
+    @property
+    def output_tokens(self) -> int | None:
+        """Gemini bills thinking as output, yet counts it in the total alone."""
+        if self.total_tokens and self.prompt_tokens:
+            return max(self.completion_tokens or 0, self.total_tokens - self.prompt_tokens)
+        return self.completion_tokens
 
 
 class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
+    choices: list[_ChatChoice] = Field(min_length=1)
     model: str | None = None
-    usage: _Usage | None = None
+    usage: _ChatUsage | None = None
 
 
 class _BatchErrors(BaseModel):
     data: list[Json] | None = None
 
 
-class _Batch(BaseModel):
+class _FileBatch(BaseModel):
     id: str
     status: str = ""
     output_file_id: str | None = None
@@ -70,22 +79,22 @@ class _Batch(BaseModel):
     metadata: Json | None = None
 
 
-class _BatchList(BaseModel):
-    data: list[_Batch]
+class _FileBatches(BaseModel):
+    data: list[_FileBatch]
 
 
-class _File(BaseModel):
+class _Upload(BaseModel):
     id: str
 
 
-class _Response(BaseModel):
+class _ItemResponse(BaseModel):
     status_code: int
     body: object = None
 
 
-class _BatchLine(BaseModel):
+class _OutputLine(BaseModel):
     custom_id: str
-    response: _Response | None = None
+    response: _ItemResponse | None = None
     error: Json | None = None
 
 
@@ -130,16 +139,17 @@ class _OpenAI:
             response = await self._client.chat.completions.with_raw_response.create(
                 model=body["model"], messages=(), extra_body=body
             )
-            return json.loads(response.content)
+            return json.loads(response.http_response.content)
 
     def read(self, answer: object) -> Reply:
         if isinstance(answer, dict) and answer.get("error"):
             raise fault_from(answer)
         with as_faults(openai):
             completion = _Completion.model_validate(answer)
-        choice, usage = completion.choices[0], completion.usage or _Usage()
+        choice, usage = completion.choices[0], completion.usage or _ChatUsage()
         if choice.error or choice.finish_reason == "error":
             raise fault_from(choice.error or "the reply broke off")
+        cache = usage.prompt_tokens_details or _PromptDetails()
         content, refusal = choice.message.content, choice.message.refusal
         if isinstance(content, list):
             content = "".join(part.text for part in content if part.type == "text")
@@ -149,8 +159,9 @@ class _OpenAI:
             stop="refused" if refusal else _STOPS.get(choice.finish_reason, "unfinished"),
             seconds=0.0,
             input_tokens=usage.prompt_tokens,
-            output_tokens=usage.completion_tokens,
-            cached_tokens=usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else None,
+            output_tokens=usage.output_tokens,
+            cached_tokens=cache.cached_tokens,
+            cache_write_tokens=cache.cache_write_tokens,
         )
 
     async def submit_batch(self, bodies: Mapping[str, Json], submission: Submission) -> str:
@@ -163,17 +174,17 @@ class _OpenAI:
                 file=("requests.jsonl", lines.encode()), purpose="batch"
             )
             batch = await self._client.batches.with_raw_response.create(
-                input_file_id=_File.model_validate_json(file.content).id,
+                input_file_id=_Upload.model_validate_json(file.http_response.content).id,
                 endpoint=_CHAT_PATH,
                 completion_window="24h",
                 metadata={"evidentiality": submission.tag},
             )
-            return _Batch.model_validate_json(batch.content).id
+            return _FileBatch.model_validate_json(batch.http_response.content).id
 
     async def find_batch(self, submission: Submission, known: Collection[str]) -> str | None:
         with as_faults(openai):
             page = await self._client.batches.with_raw_response.list(limit=100)
-            batches = _BatchList.model_validate_json(page.content).data
+            batches = _FileBatches.model_validate_json(page.http_response.content).data
         tagged = (batch.id for batch in batches if (batch.metadata or {}).get("evidentiality") == submission.tag)
         return next((batch_id for batch_id in tagged if batch_id not in known), None)
 
@@ -181,12 +192,12 @@ class _OpenAI:
         results: dict[str, object] = {}
         with as_faults(openai):
             response = await self._client.batches.with_raw_response.retrieve(batch_id)
-            batch = _Batch.model_validate_json(response.content)
+            batch = _FileBatch.model_validate_json(response.http_response.content)
             if batch.status not in ("completed", "expired", "cancelled", "failed"):
                 return None
             for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
                 file = await self._client.files.content(file_id)
-                for line in map(_BatchLine.model_validate_json, filter(bytes.strip, file.content.splitlines())):
+                for line in map(_OutputLine.model_validate_json, filter(bytes.strip, file.content.splitlines())):
                     if line.response:
                         status, body = line.response.status_code, line.response.body
                         results[line.custom_id] = body if status == 200 else fault_from(body, status)
@@ -198,7 +209,7 @@ class _OpenAI:
         await self._client.close()
 
 
-def _fate_of_the_rest(batch: _Batch) -> Fault:
+def _fate_of_the_rest(batch: _FileBatch) -> Fault:
     if batch.status in ("completed", "expired"):
         return Fault(Kind.FAILING, f"the batch {batch.status} without this call")
     reasons = (str(error.get("message")) for error in (batch.errors and batch.errors.data) or ())

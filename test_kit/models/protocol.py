@@ -8,6 +8,8 @@ Provider = Literal["local", "anthropic", "openai", "command", "dry"]
 Stop = Literal["complete", "truncated", "refused", "empty", "unfinished"]
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_OPENING_TAG = re.compile(r"(?i)\s{0,99}<think(?:ing)?>")
+_CLOSING_TAG = re.compile(r"(?i)</think(?:ing)?>")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,8 @@ class Reply:
     seconds: float
     input_tokens: int | None = None  # cached ones included; None when the provider does not say
     output_tokens: int | None = None
-    cached_tokens: int | None = None
+    cached_tokens: int | None = None  # read from the provider's cache
+    cache_write_tokens: int | None = None
     warnings: tuple[str, ...] = ()
 
 
@@ -59,7 +62,29 @@ class Model(Protocol):
     async def aclose(self) -> None: ...
 
 
-def without_thinking(text: str) -> str:
-    """Drop inline reasoning: whole blocks, all before a lone closing tag, and all after an unclosed one."""
-    answer = re.split(r"(?i)</think(?:ing)?>", text)[-1]
-    return re.split(r"(?i)<think(?:ing)?>", answer)[0].strip()
+def without_thinking(text: str, *, may_open_in_thought: bool = True) -> str:
+    """Drop the reasoning that a reply begins with. A tag that the answer merely mentions drops nothing."""
+    if may_open_in_thought and opens_in_thought(text):
+        text = text[_ends_of_thought(text)[0] :]
+    while _OPENING_TAG.match(text):
+        ends = _ends_of_thought(text) or [tag.end() for tag in _CLOSING_TAG.finditer(text)] or [len(text)]
+        text = text[ends[0] :]
+    return text.strip()
+
+
+def opens_in_thought(text: str) -> bool:
+    """Whether it closes a thought that it never opened, as when the chat template wrote the opening tag."""
+    return any(not _OPENING_TAG.search(text, 0, end) for end in _ends_of_thought(text)[:1])
+
+
+def _ends_of_thought(text: str) -> list[int]:
+    """After each closing tag that stands between sentences. One in a sentence, quotes or code is a mention."""
+    ends, fences, position = [], 0, 0
+    for tag in _CLOSING_TAG.finditer(text):
+        before, after = text[position : tag.start()], text[tag.end() : tag.end() + 2]
+        fences, position = fences + before.count("```"), tag.end()
+        follows_a_sentence = before[-1:].isalnum() or before.rstrip(" \t")[-1:] in ".!?。\n"
+        sentence_goes_on = after.startswith(tuple("`'\",.;:)")) or (after[:1] == " " and after[1:].islower())
+        if follows_a_sentence and not sentence_goes_on and fences % 2 == 0:
+            ends.append(tag.end())
+    return ends

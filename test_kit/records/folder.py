@@ -25,6 +25,7 @@ from test_kit.records.study import (
 )
 
 _LOCK = ".lock"
+_HOW_ASKED = {"models", "max_tokens", "temperature"}
 
 
 def default_folder(settings: Settings) -> Path:
@@ -75,13 +76,20 @@ def _refuse_other_work(folder: Path, settings: Settings) -> None:
     if registration := registered_in(folder):
         before, now = registration.settings.model_dump(), settings.model_dump()
         changed = [_change(name, before[name], now[name]) for name in now if before[name] != now[name]]
-        if changed:
+        if changed and not _is_false_start(folder, registration.settings, settings):
             raise InputError(
                 f"{folder} holds a study with other settings: {'; '.join(changed)}. "
                 "Restore them to resume it, or choose another --out."
             )
     elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError(f"{folder} is not empty and holds no study to resume. Choose another --out.")
+
+
+def _is_false_start(folder: Path, before: Settings, now: Settings) -> bool:
+    """Until a model has answered, nothing is paid for or known, so how it is asked may still be put right."""
+    if before.model_dump(exclude=_HOW_ASKED) != now.model_dump(exclude=_HOW_ASKED) or any(folder.glob(".batches-*")):
+        return False
+    return not any(b'"call":' in read_bytes(path) for path in folder.glob(f"*/*/{TRANSCRIPT}"))
 
 
 def _change(name: str, before: object, now: object) -> str:
@@ -94,7 +102,7 @@ def _change(name: str, before: object, now: object) -> str:
 
 def register(folder: Path, settings: Settings, scorers: Scorers, inputs: Mapping[str, str]) -> None:
     """Freeze the settings, and keep a copy of each file that they name by hash."""
-    if not registered_in(folder):
+    if not (registered := registered_in(folder)) or registered.settings != settings:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         registration = Registration(registered=now, kit_version=__version__, settings=settings, scorers=scorers)
         write_file(folder / REGISTRATION, registration.model_dump_json(indent=2) + "\n")

@@ -53,6 +53,7 @@ class Call(BaseModel):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     warnings: tuple[str, ...] = ()
 
 

@@ -96,5 +96,6 @@ def _call(role: str, request: Request, reply: Reply, inputs: tuple[str, ...]) ->
         input_tokens=reply.input_tokens,
         output_tokens=reply.output_tokens,
         cached_tokens=reply.cached_tokens,
+        cache_write_tokens=reply.cache_write_tokens,
         warnings=reply.warnings,
     )

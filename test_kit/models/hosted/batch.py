@@ -4,17 +4,19 @@ import asyncio
 import contextlib
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
 from test_kit.errors import Stopped
 from test_kit.files import parse_json, read_text, sha256, validated, write_file
-from test_kit.models.hosted.api import Api, BatchResults, Json, Submission
 from test_kit.models.hosted.faults import Fault, Kind
 from test_kit.models.hosted.retry import Retrier
+from test_kit.models.protocol import Reply
 from test_kit.terminal import note
 
 # The lower of the two providers' limits, with room for what wraps each body.
@@ -25,19 +27,46 @@ _LONGEST_POLL = 60.0
 _QUIET_TURNS = 25
 _TURN_SECONDS = 0.002
 
+Json = dict[str, Any]
+BatchResults = tuple[dict[str, object], Fault]  # an answer or a fault by custom id, and the fault of any id not there
 
-class _State(BaseModel):
+
+@dataclass(frozen=True)
+class Submission:
+    """Enough to recognise a batch whose id never reached us."""
+
+    tag: str
+    size: int
+    time: float
+
+
+class BatchApi(Protocol):
+    """Whatever goes wrong in these methods is raised as a `Fault`."""
+
+    async def submit_batch(self, bodies: Mapping[str, Json], submission: Submission) -> str:
+        """Start a batch of bodies, each under its custom id, and return the batch's id."""
+
+    async def find_batch(self, submission: Submission, known: Collection[str]) -> str | None: ...
+
+    async def batch_results(self, batch_id: str) -> BatchResults | None:
+        """None while the batch is still running."""
+
+    def read(self, answer: object) -> Reply:
+        """The reply as the server gave it: inline thinking is still there, and it is not timed."""
+
+
+class _Submitted(BaseModel):
     format: int = 1
     batches: dict[str, list[str]] = {}  # the custom ids in each; kept after collection, as a reply may be unsaved
     unconfirmed: tuple[Submission, list[str]] | None = None  # sent, with no id heard back yet
 
 
 class Batcher:
-    def __init__(self, api: Api, retry: Retrier, path: Path) -> None:
+    def __init__(self, api: BatchApi, retry: Retrier, path: Path) -> None:
         self._api = api
         self._retry = retry
         self._path = path
-        self._state = validated(_State, parse_json(read_text(path), str(path)) if path.exists() else {}, str(path))
+        self._state = validated(_Submitted, parse_json(read_text(path), str(path)) if path.exists() else {}, str(path))
         self._bodies: dict[str, Json] = {}
         self._answers: dict[str, asyncio.Future[object]] = {}
         self._worker: asyncio.Task[None] | None = None

@@ -4,11 +4,10 @@ import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
-
-import httpx2
 
 from test_kit.errors import InputError
 from test_kit.models.limits import calls_that_fit, time_limit
@@ -44,7 +43,7 @@ class Endpoint:
         headers: dict[str, object] = {"Cache-Control": "no-cache"}  # a gateway must not replay one reply for each run
         if not self.is_trusted:
             lines = os.environ.get(f"{self.provider.upper()}_CUSTOM_HEADERS", "").splitlines()
-            headers |= {line.partition(":")[0].strip(): sdk.omit for line in lines if ":" in line}
+            headers |= {line.partition(":")[0].strip(): sdk.Omit() for line in lines if ":" in line}
             headers["Authorization"] = f"Bearer {self.key or PLACEHOLDER_KEY}"
         address = self.url and self.url._replace(query="", fragment="").geturl()
         return {
@@ -53,7 +52,7 @@ class Endpoint:
             "default_headers": headers,
             "http_client": _http_client(sdk),
             "max_retries": 0,  # the SDKs would retry a spent quota, and one obeys a Retry-After of weeks
-            "timeout": httpx2.Timeout(time_limit(), connect=_CONNECT_SECONDS, pool=None),
+            "timeout": sdk.Timeout(time_limit(), connect=_CONNECT_SECONDS, pool=None),
         }
 
     def missing_key(self) -> InputError:
@@ -63,11 +62,17 @@ class Endpoint:
         )
 
 
+def http_library(sdk: ModuleType) -> ModuleType:
+    """The one that this release of the SDK is built on: `httpx` in older ones, and `httpx2` in newer."""
+    return import_module(type(sdk.DEFAULT_CONNECTION_LIMITS).__module__)
+
+
 def _http_client(sdk: ModuleType) -> object:
-    limits = httpx2.Limits(max_connections=calls_that_fit(files_each=1), max_keepalive_connections=_IDLE_CONNECTIONS)
+    http = http_library(sdk)
+    limits = http.Limits(max_connections=calls_that_fit(files_each=1), max_keepalive_connections=_IDLE_CONNECTIONS)
     try:
         return sdk.DefaultAsyncHttpxClient(limits=limits)
-    except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
+    except (ImportError, OSError, ValueError, http.InvalidURL) as error:
         raise InputError(
             f"Connections cannot be set up ({quotable(str(error))}). Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
         ) from None
@@ -80,7 +85,7 @@ def find_endpoint(spec: ModelSpec, *key_variables: str) -> Endpoint:
     """
     paired = os.environ.get(f"{spec.provider.upper()}_BASE_URL", "").strip()
     address = (spec.base_url or paired).strip()
-    url = _split(address) if address else None
+    url = _split(address, http_library(import_module(spec.provider))) if address else None
     host = url.hostname if url and url.hostname else f"api.{spec.provider}.com"
     is_official = f".{host}".endswith(f".api.{spec.provider}.com")
     is_trusted = is_official or _is_loopback(host) or address.rstrip("/") == paired.rstrip("/")
@@ -100,12 +105,12 @@ def find_endpoint(spec: ModelSpec, *key_variables: str) -> Endpoint:
     )
 
 
-def _split(address: str) -> SplitResult:
+def _split(address: str, http: ModuleType) -> SplitResult:
     try:
         url = urlsplit(address)
-        if url.scheme in ("http", "https") and url.port != 0 and httpx2.URL(address).host:
+        if url.scheme in ("http", "https") and url.port != 0 and http.URL(address).host:
             return url
-    except (ValueError, httpx2.InvalidURL):
+    except (ValueError, http.InvalidURL):
         pass
     # The address is not repeated, as it may hold a password.
     raise InputError("The base URL is not a web address. Write it in full, such as http://localhost:11434/v1.")

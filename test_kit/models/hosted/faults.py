@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from enum import Enum
 from types import ModuleType
+from typing import Any
 
-import httpx2
 from pydantic import ValidationError
 
+from test_kit.models.hosted.endpoint import http_library
 from test_kit.models.limits import TIME_LIMIT_VARIABLE
 
 
@@ -22,8 +23,14 @@ class Kind(Enum):
     BAD_KEY = "refused the key", "Check {key_variable}."
     SPENT = "says that the quota or credit is spent", "Add credit or raise the limit."
     NOT_FOUND = "does not know the model or the address", "Check --model, and the base URL's path (often /v1)."
+    NOT_CHAT = (
+        "does not serve this model through chat completions, which is the API that the kit calls",
+        "A model that needs the Responses API can be run through Inspect, or through --provider command.",
+    )
     NO_GRAMMAR = "refused the label grammar", "Check --grammar-server."
     BATCH_ENDED = "did not run the batch", ""
+    FILTERED = "blocked the message with a content filter", ""
+    TOO_LONG = "has no room for the prompt and a reply", "Serve the model with a longer context, or choose another."
     REJECTED = "rejected the request", ""
     THROTTLED = "is limiting the rate of calls", "Try a lower --concurrency."
     FAILING = "failed to answer", ""
@@ -32,7 +39,7 @@ class Kind(Enum):
     TIMED_OUT = "took too long", f"Try a lower --concurrency, or set {TIME_LIMIT_VARIABLE} to more seconds."
 
 
-STOPS_EVERY_CALL = frozenset({Kind.BAD_KEY, Kind.SPENT, Kind.NOT_FOUND, Kind.NO_GRAMMAR, Kind.BATCH_ENDED})
+STOPS_EVERY_CALL = {Kind.BAD_KEY, Kind.SPENT, Kind.NOT_FOUND, Kind.NOT_CHAT, Kind.NO_GRAMMAR, Kind.BATCH_ENDED}
 
 
 @dataclass(eq=False)
@@ -52,59 +59,96 @@ _STATUS_OF_TYPE = {
     "rate_limit_exceeded": 429,
 }
 _SPENT_CODE = re.compile(r"insufficient_quota|credit_balance|(spend|usage)_limit_(exceeded|reached)|billing")
-# Some servers answer 400 to what will fail every call, and only their words tell it from a fault of one request.
+_NOT_CHAT = re.compile(r"(?i)v1/responses|responses api|not a chat model|unsupported_api_for_model")
+_FILTERED = re.compile(
+    r"(?i)content[ _](management |usage )?(filter|policy)|(bio|cyber)_policy|prohibited_content|data_inspection_failed"
+    r"|(was|been) flagged|flagged_input|request blocked:|\brefusal:"
+)
+# Servers answer 400 to many things, and only their words tell these from a fault of one request.
 _MEANINGS_OF_400 = {
     Kind.SPENT: re.compile(r"(?i)credit balance|(usage|spend) limit"),
     Kind.BAD_KEY: re.compile(r"(?i)(invalid|incorrect|valid)[ _]api[ _]key|api key not valid|organization_on_hold"),
     Kind.NOT_FOUND: re.compile(r"(?i)model_not_found|(invalid|unknown|not a valid) model|model \S+ (is )?not found"),
     Kind.NO_GRAMMAR: re.compile(r"(?i)grammar|structured_outputs"),
+    Kind.TOO_LONG: re.compile(
+        r"(?i)context[ _](length|limit|size|window)|max_model_len"
+        r"|max_(\w+_)?tokens\b.{0,80}(too (large|high)|greater|exceed|less than|at most|[<>])"
+    ),
 }
 
 
 def fault_from(body: object, status: int | None = None, retry_after: float = 0.0) -> Fault:
     """Read an error body. Without a `status`, the body's own code or type stands in for it."""
-    error = body
-    while isinstance(error, dict) and error.get("error"):
-        error = error["error"]
-    fields = error if isinstance(error, dict) else {"message": error or ""}
-    details = fields.get("details")
-    labels = (fields.get("code"), fields.get("type"), details.get("error_code") if isinstance(details, dict) else None)
+    error = _innermost(body)
+    metadata = _fields(error.get("metadata"))  # OpenRouter's
+    labels = [error.get(name) for name in ("code", "type", "error_type")]
+    labels += [metadata.get(name) for name in ("error_type", "provider_code", "limit_source")]
+    labels += [_fields(error.get("details")).get("error_code"), "flagged_input" in metadata and "flagged_input"]
     codes = [str(label) for label in labels if label]
-    message = str(fields.get("message") or fields.get("detail") or "")
-    if (param := fields.get("param")) and str(param) not in message:
-        message = f"{param}: {message}"
+    message = _message(error)
+    if raw := metadata.get("raw"):  # the error of the provider behind it; its own message says only that there was one
+        with contextlib.suppress(TypeError, ValueError, RecursionError):
+            raw = json.loads(raw)
+        message = f"{message}: {_message(_innermost(raw)) or raw}"
     if status is None:
         implied = (int(code) if re.fullmatch(r"[45]\d\d", code) else _STATUS_OF_TYPE.get(code) for code in codes)
-        status = next(filter(None, implied), 500)
+        status = next(filter(None, implied), None)
+    kind = _kind(status, " ".join(codes), message, retry_after)
+    return Fault(kind, f"{status or ''} {message or ' '.join(codes)}".strip(), retry_after)
+
+
+def _fields(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _innermost(error: object) -> dict[str, Any]:
+    if isinstance(error, list) and error:  # as Gemini sends it
+        error = error[0]
+    while inner := _fields(error).get("error"):
+        error = inner
+    return _fields(error) or {"message": error}
+
+
+def _message(error: dict[str, Any]) -> str:
+    message = str(error.get("message") or error.get("detail") or "")
     if re.match(r"(?i)\s*<(!doctype|html)", message):
-        message = "a web page"
-    return Fault(_kind(status, " ".join(codes), message), f"{status} {message or ' '.join(codes)}", retry_after)
+        return "a web page"
+    param = str(error.get("param") or "")
+    return message if param in message else f"{param}: {message}"
 
 
-def _kind(status: int, codes: str, message: str) -> Kind:
-    if status == 402 or _SPENT_CODE.search(codes):
+def _kind(status: int | None, codes: str, message: str, retry_after: float) -> Kind:
+    words = f"{codes}: {message}"
+    if status == 402:  # OpenRouter sets credit aside for each call in flight, and frees it when the call ends.
+        return Kind.THROTTLED if retry_after > 0 or re.search(r"in[_-]flight", words) else Kind.SPENT
+    if _SPENT_CODE.search(codes) or (status == 403 and "limit exceeded" in message):
         return Kind.SPENT
+    if status in (None, 400, 403, 422, 451) and _FILTERED.search(words):
+        return Kind.FILTERED
+    if status in (400, 404) and _NOT_CHAT.search(words):
+        return Kind.NOT_CHAT
+    if status is None or status in (408, 409) or (status >= 500 and status != 501):
+        return Kind.FAILING
     if status in (401, 403, 407):
         return Kind.BAD_KEY
     if status in (404, 405, 410, 501) or status < 400:
         return Kind.NOT_FOUND
     if status == 429:
         return Kind.THROTTLED
-    if status in (408, 409) or status >= 500:
-        return Kind.FAILING
-    return next((kind for kind, words in _MEANINGS_OF_400.items() if words.search(f"{codes} {message}")), Kind.REJECTED)
+    return next((kind for kind, pattern in _MEANINGS_OF_400.items() if pattern.search(words)), Kind.REJECTED)
 
 
 @contextlib.contextmanager
 def as_faults(sdk: ModuleType) -> Iterator[None]:
     """Raise as a `Fault` whatever an SDK, the network or an unreadable body raises."""
+    http = http_library(sdk)
     try:
         yield
     except sdk.APIStatusError as error:
         raise fault_from(error.body, error.status_code, _retry_after(error.response.headers)) from None
-    except (sdk.APIConnectionError, httpx2.RequestError) as error:
-        cause = error if isinstance(error, httpx2.RequestError) else error.__cause__
-        if isinstance(cause, httpx2.ReadTimeout):
+    except (sdk.APIConnectionError, http.RequestError) as error:
+        cause = error if isinstance(error, http.RequestError) else error.__cause__
+        if isinstance(cause, http.ReadTimeout):
             raise Fault(Kind.TIMED_OUT) from None
         raise Fault(Kind.UNREACHABLE, str(cause or error) or type(cause).__name__) from None
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError, ValidationError):

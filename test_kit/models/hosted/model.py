@@ -1,28 +1,49 @@
-"""A model behind a hosted API, called directly or in batches."""
+"""A model behind a hosted API: fitting each request to what the server takes, and checking what comes back."""
 
+import re
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
-from test_kit.models.hosted.api import Api
-from test_kit.models.hosted.batch import Batcher
+from test_kit.models.hosted.batch import BatchApi, Batcher, Json
 from test_kit.models.hosted.endpoint import Endpoint
 from test_kit.models.hosted.faults import Fault, Kind
-from test_kit.models.hosted.replies import held_to_grammar, unread_prompt_warnings
 from test_kit.models.hosted.retry import Retrier
-from test_kit.models.protocol import ModelSpec, Reply, Request, without_thinking
+from test_kit.models.protocol import ModelSpec, Reply, Request, opens_in_thought, without_thinking
 from test_kit.terminal import note
 
 _NO_TEMPERATURE = "The model rejected the temperature, and answered at its own default."
+_LOWEST_CAP = 256
+_FEWEST_TOKENS_A_WORD = 0.9  # English takes about 1.3, and no common tokenizer gets under 1
+_FEWEST_WORDS_TO_TELL = 50
+# Looser than the grammar: spans with nothing bare between them, the last of which may be cut short.
+_FORCED_FORM = re.compile(r"(\([umg]\)[^()]*\(/[^()]*\)[.,;\s]*)*(\(([umg](\)[^()]*(\([^()]*)?)?)?)?")
+
+
+class HostedApi(BatchApi, Protocol):
+    """What a hosted provider supplies. Bodies are plain JSON, so that a call and a batch item are read alike."""
+
+    def body(self, request: Request, without: Collection[str]) -> Json:
+        """The request in the API's own terms, leaving out the options that the server has rejected."""
+
+    def rejected_option(self, fault: Fault, body: Json) -> str | None:
+        """The option of `body` that the fault complains of, if the request can do without it."""
+
+    async def send(self, body: Json) -> object: ...
+
+    async def aclose(self) -> None: ...
 
 
 class HostedModel:
-    def __init__(self, spec: ModelSpec, endpoint: Endpoint, api: Api, batch_state: Path | None) -> None:
+    def __init__(self, spec: ModelSpec, endpoint: Endpoint, api: HostedApi, batch_state: Path | None) -> None:
         self._spec = spec
         self._api = api
         self._retry = Retrier(endpoint)
         self._batcher = Batcher(api, Retrier(endpoint), batch_state) if batch_state else None
         self._rejected_options: set[str] = set()
+        self._may_open_in_thought = not endpoint.is_official  # OpenAI and Anthropic keep thinking apart
         self._opens_in_thought = False
 
     async def complete(self, request: Request) -> Reply:
@@ -33,9 +54,9 @@ class HostedModel:
             text=text,
             stop="empty" if reply.stop == "complete" and not text else reply.stop,
             model=replace(self._spec, model=reply.model or self._spec.model).public_name,  # llama.cpp gives a path
-            warnings=(*reply.warnings, *unread_prompt_warnings(request, reply)),
+            warnings=(*reply.warnings, *_unread_prompt_warnings(request, reply)),
         )
-        return held_to_grammar(reply) if request.constrained else reply
+        return _held_to_grammar(reply) if request.constrained else reply
 
     async def aclose(self) -> None:
         if self._batcher:
@@ -43,28 +64,57 @@ class HostedModel:
         await self._api.aclose()
 
     async def _attempt(self, request: Request) -> Reply:
-        without = set(self._rejected_options)
+        """A rejected request costs nothing, so it is sent again with a lower cap, or without the option at fault."""
+        without, cap = set(self._rejected_options), request.max_tokens
         while True:
-            body, started = self._api.body(request, without), time.monotonic()
+            body, started = self._api.body(replace(request, max_tokens=cap), without), time.monotonic()
             try:
                 answer = await (self._batcher.send(request.id, body) if self._batcher else self._api.send(body))
                 reply = replace(self._api.read(answer), seconds=time.monotonic() - started)
                 break
             except Fault as fault:
+                if fault.kind is Kind.FILTERED:
+                    seconds, cause = time.monotonic() - started, self._retry.what_happened(fault, "The server")
+                    return Reply(text="", model="", stop="refused", seconds=seconds, warnings=(cause,))
                 option = self._api.rejected_option(fault, body) if fault.kind is Kind.REJECTED else None
-                if not option or option in without:
+                if fault.kind is Kind.TOO_LONG and cap > _LOWEST_CAP:
+                    cap = max(cap // 2, _LOWEST_CAP)
+                elif option and option not in without:
+                    without.add(option)
+                else:
                     raise
-                without.add(option)
         if "temperature" in without - self._rejected_options:
             note(f"Warning: {_NO_TEMPERATURE}")
         self._rejected_options |= without  # only now is it certain that they were the cause
-        return replace(reply, warnings=(_NO_TEMPERATURE,)) if "temperature" in without else reply
+        warnings = [_NO_TEMPERATURE] if "temperature" in without else []
+        if cap < request.max_tokens and reply.stop == "truncated":
+            warnings.append(f"The server had no room for --max-tokens, so this reply was cut at {cap:,} tokens.")
+        return replace(reply, warnings=tuple(warnings))
 
     def _answer_in(self, reply: Reply) -> str:
         # Some chat templates write the opening tag themselves, so a reply cut off in mid-thought has no tag at all.
-        text = reply.text.lower()
-        if "</think" in text:
-            self._opens_in_thought |= "<think" not in text
-        elif self._opens_in_thought and reply.stop == "truncated":
+        if self._opens_in_thought and reply.stop == "truncated" and "</think" not in reply.text.lower():
             return ""
-        return without_thinking(reply.text)
+        self._opens_in_thought |= self._may_open_in_thought and opens_in_thought(reply.text)
+        return without_thinking(reply.text, may_open_in_thought=self._may_open_in_thought)
+
+
+def _unread_prompt_warnings(request: Request, reply: Reply) -> tuple[str, ...]:
+    words = len(request.system.split()) + len(request.prompt.split())
+    if words < _FEWEST_WORDS_TO_TELL or not reply.input_tokens or reply.input_tokens >= words * _FEWEST_TOKENS_A_WORD:
+        return ()
+    return ("The server counted too few tokens to have read the whole prompt. Raise its context length.",)
+
+
+def _held_to_grammar(reply: Reply) -> Reply:
+    """Drop the span that a truncated reply left open, or warn that the grammar cannot have been applied."""
+    from evidentiality import parse
+    from test_kit.models.grammar import whole_spans
+
+    if not reply.text or reply.stop == "refused":
+        return reply
+    text = whole_spans(reply.text) if reply.stop == "truncated" else reply.text
+    if _FORCED_FORM.fullmatch(reply.text) and not parse(text).problems:
+        return replace(reply, text=text)
+    ignored = "The server ignored the label grammar, so this reply was not forced. Check --grammar-server."
+    return replace(reply, warnings=(*reply.warnings, ignored))

@@ -42,7 +42,7 @@ class Retrier:
                 result = await attempt()
             except Fault as fault:
                 others_succeed = self._successes > successes_before
-                if fault.kind is Kind.REJECTED:
+                if fault.kind in (Kind.REJECTED, Kind.TOO_LONG):
                     raise CallFailed(self._describe(fault)) from None
                 if fault.kind is Kind.THROTTLED and others_succeed and not batched:
                     # The queue is moving, so this call's turn will come.
@@ -75,7 +75,7 @@ class Retrier:
         seconds = max(backoff, min(fault.retry_after, LONGEST_RETRY_AFTER)) * random.uniform(1, 1.25)
         if seconds > 3 and time.monotonic() - self._last_note > _SECONDS_BETWEEN_NOTES:
             self._last_note = time.monotonic()
-            note(f"{self._what_happened(fault)} Trying again in {seconds:.0f} s.")
+            note(f"{self.what_happened(fault)} Trying again in {seconds:.0f} s.")
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._stopped.wait(), seconds)
 
@@ -83,12 +83,12 @@ class Retrier:
         self._reason_to_stop = self._reason_to_stop or reason
         self._stopped.set()
 
-    def _what_happened(self, fault: Fault) -> str:
+    def what_happened(self, fault: Fault, server: str = "") -> str:
         detail = self._endpoint.quote(fault.detail).rstrip(".")
-        return f"{self._endpoint.name} {fault.kind.value[0]}{f' ({detail})' if detail else ''}."
+        return f"{server or self._endpoint.name} {fault.kind.value[0]}{f' ({detail})' if detail else ''}."
 
     def _describe(self, fault: Fault) -> str:
         fix = fault.kind.value[1].format(key_variable=self._endpoint.key_variable)
         if fault.kind is Kind.BAD_KEY and self._endpoint.url and not self._endpoint.key:
             fix = f"No key was sent: put this server's in {self._endpoint.key_variable}."
-        return f"{self._what_happened(fault)} {fix}".strip()
+        return f"{self.what_happened(fault)} {fix}".strip()

@@ -26,6 +26,8 @@ PASSING = {
     "not UTF-8": Raw(b'"\xff\xfe\xfd"'),
     "a list": Raw([]),
     "hang-up": HANG_UP,
+    "credit held for calls in flight": error(402, code=402, metadata={"limit_source": "openrouter_in_flight_budget"}),
+    "402 that says when to come back": error(402, headers={"retry-after-ms": 1}),
 }
 FATAL = {
     "bad key": (error(401), "refused the key"),
@@ -42,6 +44,25 @@ FATAL = {
     "contract limit": (error(429, details={"error_code": "contract_spend_limit_reached"}), "spent"),
     "own limit": (error(400, "You have reached your specified API usage limits."), "spent"),
     "quota inside a 200": (Raw({"choices": None, "error": {"code": 402, "message": "No credit."}}), "spent"),
+    "credit at OpenRouter": (error(402, metadata={"limit_source": "openrouter_credits"}), "spent"),
+    "key's own limit": (error(403, "Key limit exceeded (total limit)."), "spent"),
+    "blocked by a firewall": (Raw(b"Your request was blocked.", 403), "refused the key"),
+    "bad key in a list": (Raw([{"error": {"code": 400, "message": "API key not valid."}}], 400), "refused the key"),
+    "responses only": (error(404, "This model is only supported in v1/responses."), "needs the Responses API"),
+    "responses only as a 400": (error(400, code="unsupported_api_for_model"), "needs the Responses API"),
+    "not for chat": (error(404, "This is not a chat model.", param="model"), "needs the Responses API"),
+}
+FLAGGED = {"reasons": ["violence"], "flagged_input": "Que...", "provider_name": "OpenAI"}
+FILTERED = {
+    "OpenRouter's moderation": error(403, "Forbidden", code=403, metadata=FLAGGED),
+    "OpenRouter's guardrail": error(403, "Request blocked: prompt injection patterns detected", code=403),
+    "OpenRouter's own type": error(400, metadata={"error_type": "refusal"}),
+    "behind OpenRouter": error(400, "Provider returned error", metadata={"raw": '{"error":{"code":"content_filter"}}'}),
+    "inside a 200": Raw({"choices": None, "error": {"code": 403, "message": "No.", "metadata": FLAGGED}}),
+    "Azure": error(400, "The response was filtered.", code="content_filter", param="prompt"),
+    "OpenAI": error(400, "Invalid prompt: your prompt was flagged as violating our policy.", code="invalid_prompt"),
+    "OpenAI's policies": error(400, code="cyber_policy"),
+    "Anthropic": error(400, "Output blocked by content filtering policy", type="invalid_request_error"),
 }
 
 
@@ -67,6 +88,48 @@ def test_a_rejected_request_fails_alone(server, provider, status):
     failed, answered = outcomes(server.spec(provider), [request(0), request(1)], in_turn=True)
     assert isinstance(failed, CallFailed) and "The prompt is too long" in failed.message
     assert (answered.stop, len(server.calls)) == ("complete", 2)
+
+
+@pytest.mark.parametrize("name", FILTERED)
+def test_a_filtered_message_is_a_refusal_and_the_others_go_on(server, provider, name):
+    server.script(FILTERED[name])
+    refused, answered = outcomes(server.spec(provider), [request(0), request(1)], in_turn=True)
+    assert (refused.stop, refused.text, answered.stop, len(server.calls)) == ("refused", "", "complete", 2)
+    assert "content filter" in refused.warnings[0]
+
+
+@pytest.mark.parametrize("raw", ['{"error": {"message": "Roles must alternate."}}', "Roles must alternate.", {"a": 1}])
+def test_the_cause_behind_a_gateway_is_shown(server, raw):
+    server.script(error(400, "Provider returned error", metadata={"raw": raw}))
+    with pytest.raises(CallFailed, match=r"Provider returned error: (Roles must alternate|\{'a': 1\})\)"):
+        ask(server.spec())
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "'max_tokens' or 'max_completion_tokens' is too large: 4096. This model's maximum context length is 4096.",
+        "This model's maximum context length is 4096 tokens. However, you requested 4596 tokens.",
+        "`inputs` tokens + `max_new_tokens` must be <= 4096.",
+        "max_tokens: 4096 > 2000, which is the maximum allowed number of output tokens",
+    ],
+)
+def test_a_cap_that_does_not_fit_is_lowered_and_a_reply_that_it_cuts_says_so(server, provider, complaint):
+    def reply(call):
+        cut = Says("Half", "length" if provider == "openai" else "max_tokens")
+        return error(400, complaint) if call.body["max_tokens"] > 2000 else cut if "1" in call.prompt else "Yes."
+
+    server.reply = reply
+    whole, cut = outcomes(server.spec(provider), [request(n, max_tokens=4096) for n in range(2)], in_turn=True)
+    assert (whole.text, whole.warnings) == ("Yes.", ())
+    assert "cut at 1,024 tokens" in cut.warnings[0]
+
+
+def test_a_prompt_that_leaves_no_room_fails_alone(server):
+    server.reply = lambda call: error(400, code="context_length_exceeded")
+    with pytest.raises(CallFailed, match="longer context"):
+        ask(server.spec(), max_tokens=1000)
+    assert [call.body["max_tokens"] for call in server.calls] == [1000, 500, 256]
 
 
 def test_calls_in_backoff_give_up_when_another_finds_the_key_bad(server, provider):

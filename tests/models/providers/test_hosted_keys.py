@@ -33,7 +33,8 @@ def test_the_environments_address_and_key_go_together(server, provider, monkeypa
     monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url(provider))
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY + "\n")
     ask(server.spec(provider))
-    assert server.calls[0].headers["authorization"] == f"Bearer {KEY}"
+    headers = server.calls[0].headers
+    assert headers.get("authorization") == f"Bearer {KEY}" or headers.get("x-api-key") == KEY
 
 
 @pytest.mark.parametrize(

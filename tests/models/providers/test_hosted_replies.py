@@ -74,6 +74,10 @@ ANTHROPIC_BLOCKS = [
         ("openai", Says("<think>Hmm.</think>\nYes."), "Yes."),
         ("openai", Says("Hmm.</think>Yes."), "Yes."),
         ("openai", Says("<think>Hmm, and", "length"), ""),
+        ("openai", Says("Hmm, so\n</think>\n\nyes."), "yes."),
+        ("openai", Says("<think> hmm, so </think> yes"), "yes"),
+        ("openai", Says("<think>They ask of </think> tags.\n</think>\nDrop `</think>`."), "Drop `</think>`."),
+        ("openai", Says("Hmm.\n</think>\nThe log has a </think> in it."), "The log has a </think> in it."),
         ("openai", choice(content="Yes.", reasoning="Hmm.", reasoning_content="Hmm."), "Yes."),
         ("openai", choice(content=None, reasoning_content="Hmm."), ""),
         ("openai", choice(content=[{"type": "thinking", "text": "Hmm."}, {"type": "text", "text": "Yes."}]), "Yes."),
@@ -84,6 +88,25 @@ ANTHROPIC_BLOCKS = [
 def test_thinking_is_never_handed_on(server, provider, answer, text):
     server.script(answer)
     assert ask(server.spec(provider)).text == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Stock is 41 tonnes. The log shows a stray </think> tag.",
+        "Stock is 41 tonnes. The log ends with </think>",
+        "Stock is 41 tonnes. </think> is in the log.",
+        'Stock is 41 tonnes. Strip `</think>` and "<think>" first.',
+        "Reasoning goes in <think>these tags</think> and is dropped.",
+        "The model never closes <think>, so we wait.",
+        "It wrote:\n```\nHmm.\n</think>\nYes.\n```",
+        "(m)It failed.(/m: log, `</think>`)",
+    ],
+)
+def test_a_reply_that_mentions_a_thinking_tag_loses_nothing(server, provider, text):
+    server.script(Says(text), Says("Half a", "length" if provider == "openai" else "max_tokens"))
+    replies = outcomes(server.spec(provider), [request(0), request(1)], in_turn=True)
+    assert [reply.text for reply in replies] == [text, "Half a"]
 
 
 def test_untagged_thinking_is_dropped_once_the_model_is_known_to_open_in_thought(server):
@@ -109,11 +132,13 @@ def test_untagged_thinking_is_dropped_once_the_model_is_known_to_open_in_thought
             (900, 7, 800),
         ),
         ("anthropic", {"input_tokens": 40, "cache_read_input_tokens": None, "output_tokens": 7}, (40, 7, None)),
+        ("openai", {"prompt_tokens": 900, "completion_tokens": 7, "total_tokens": 1500}, (900, 600, None)),
+        ("openai", {"prompt_tokens": 900, "total_tokens": 1500}, (900, 600, None)),
         ("openai", None, (None, None, None)),
         ("anthropic", None, (None, None, None)),
     ],
 )
-def test_input_tokens_include_the_cached_ones(server, provider, usage, counts):
+def test_input_counts_what_was_cached_and_output_counts_thinking(server, provider, usage, counts):
     server.script(Says("Yes.", fields={"usage": usage}))
     reply = ask(server.spec(provider))
     assert (reply.input_tokens, reply.output_tokens, reply.cached_tokens) == counts

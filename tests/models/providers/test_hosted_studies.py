@@ -174,3 +174,29 @@ def test_null_content_is_unscored_rather_than_wrong(server, run, out):
     messages = json.loads(score.stdout)["messages"]
     assert len(messages) == CALLS_IN_A_RUN
     assert not any(message["scored"] or message["findings"] for message in messages)
+
+
+def test_a_cap_or_a_model_can_be_put_right_until_a_call_is_answered(server, run, out):
+    server.reply = lambda call: error(400, "No.") if call.body["max_tokens"] > 500 else "Noted."
+    run(status=3)
+    run("--max-tokens", "500", "--model", "another")
+    settings = json.loads((out / "study.json").read_bytes())["settings"]
+    assert (settings["max_tokens"], settings["models"]["rim"]["model"]) == (500, "another")
+    assert "max_tokens was 500" in run("--max-tokens", "400", "--model", "another", status=2)
+
+
+def test_a_filtered_message_does_not_fail_its_run(server, run, out):
+    server.script(error(400, code="content_filter"))
+    run("--labels")
+    assert Counter(call["stop"] for call in saved_calls(out)) == {"refused": 1, "complete": CALLS_IN_A_RUN - 1}
+
+
+@pytest.mark.parametrize(("prices", "each"), [("1,0", 1.25), ("1,0,0.1,2", 2)])
+def test_a_budget_counts_the_surcharge_for_writing_to_a_cache(server, run, provider, prices, each):
+    usage = {"input_tokens": 0, "cache_creation_input_tokens": 10**6}
+    usage |= {"prompt_tokens": 10**6, "prompt_tokens_details": {"cache_write_tokens": 10**6}}
+    server.reply = lambda call: Says("Noted.", fields={"usage": usage})
+    options = (*server.arguments(provider), "--prices", prices, "--budget", "1.1", "--concurrency", "1")
+    for _ in ("run", "resumed"):
+        assert f"({each} spent)" in run(*options, status=3)
+    assert len(server.calls) == 1

@@ -1,7 +1,8 @@
+import re
 from pathlib import Path
 
 import pytest
-from support.kit import calls, dry, edit, kit
+from support.kit import ROOT, calls, dry, edit, kit, write
 
 from test_kit.swarm.scenario import shipped_scenarios
 
@@ -25,6 +26,16 @@ def test_a_new_scenario_passes_its_check_and_runs(study):
     kit("scenario", "check", SCENARIO)
     assert "Warning" not in dry(study, "--scenario", SCENARIO).stderr
     assert len(calls(study)) == 16
+
+
+def test_the_manuals_tool_and_scripted_agent_can_be_added_to_it(study):
+    additions = re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs/own-scenario.md").read_text(encoding="utf-8"))
+    write(SCENARIO, "\n".join([SCENARIO.read_text(encoding="utf-8"), *additions]))
+    edit(KEY, '[[fact]]\nid = "arden_1"', '[[agent]]\nname = "Dunn"\n[[fact]]\nid = "arden_1"')
+    kit("scenario", "check", SCENARIO)
+    dry(study, "--scenario", SCENARIO, "--labels", "--rounds", 1)
+    assert "- order(item=" in calls(study)["r1-Cole-choice"]["prompt"]
+    assert "> The flour will run out in 3 weeks." in calls(study)["r1-Coordinator"]["prompt"]
 
 
 def test_nothing_is_overwritten():

@@ -2,10 +2,8 @@
 
 from evidentiality.ledger import Claim, Evidence, Finding, Hop, Ledger, LedgerVerdict, Trace
 from evidentiality.notation.document import Document, Problem, Span, TextTooLongError, Verdict
-from evidentiality.notation.gate import gate
-from evidentiality.notation.parser import parse
+from evidentiality.notation.parser import Stream, gate, parse
 from evidentiality.notation.render import render, strip
-from evidentiality.notation.stream import Stream
 from evidentiality.notation.write import escape, label
 from evidentiality.prompting import instructions
 

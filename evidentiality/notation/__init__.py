@@ -1,1 +1,1 @@
-"""The labels, and all that is done with one text. What `evidentiality` itself exports is public; the rest is not."""
+"""All that is done with one text. The names that `evidentiality` exports are public; these modules are not."""

@@ -1,14 +1,13 @@
 """Labelled text as HTML. The kit's report uses `to_fragment` and `STYLE`; neither is public."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import NamedTuple
 
-from evidentiality.notation.document import LABEL_NAMES, Document, Span
-from evidentiality.notation.problems import as_reason, printable
-from evidentiality.notation.syntax import unescape
-from evidentiality.notation.walk import Opening, Words, walk
+from evidentiality.notation.problems import Problem, as_reason, printable
+from evidentiality.notation.spans import Parsed, Span, rewrite
+from evidentiality.notation.syntax import LABEL_NAMES, unescape
 
 # Tints are translucent and text keeps the page's colour, so this reads on light and dark pages alike.
 STYLE = """\
@@ -21,6 +20,7 @@ STYLE = """\
 .ev-label{font:600 .7em system-ui,sans-serif;text-transform:uppercase;letter-spacing:.04em;white-space:nowrap;
 padding:.1em .4em;border:1px solid rgb(var(--ev));border-radius:3px;vertical-align:.1em}
 .ev-note{font-size:.82em;font-style:italic;opacity:.85}
+.ev-note q{font:.95em ui-monospace,monospace}
 .ev-mark{background:rgba(220,50,50,.18);color:inherit;text-decoration:underline wavy rgb(220,50,50)}
 .ev-problems{font-size:.85em;margin:.5em 0}
 """
@@ -37,40 +37,40 @@ class Mark(NamedTuple):
     """Given to the first piece of the highlight, so that a link can reach it."""
 
 
-def to_html(document: Document) -> str:
+def to_html(document: Parsed, problems: Sequence[Problem]) -> str:
     """The text with its style and its problems, complete in itself."""
-    marks = [Mark(problem.start, problem.end, problem.message) for problem in document.problems]
-    items = "".join(f"<li>{escape(as_reason(problem))}</li>" for problem in document.problems)
-    problems = f'<ul class="ev-problems">{items}</ul>' if items else ""
-    return f"<style>{STYLE}</style>{to_fragment(document, marks)}{problems}"
+    fragment = to_fragment(document, [Mark(problem.start, problem.end, problem.message) for problem in problems])
+    items = "".join(f"<li>{escape(as_reason(problem))}</li>" for problem in problems)
+    return f"<style>{STYLE}</style>{fragment}" + (f'<ul class="ev-problems">{items}</ul>' if items else "")
 
 
-def to_fragment(document: Document, marks: Iterable[Mark] = ()) -> str:
+def to_fragment(document: Parsed, marks: Iterable[Mark] = ()) -> str:
     """One element, to be shown under `STYLE`. All text is escaped, and each label is also spelt out."""
     marker = _Marker(marks)
-    parts = []
-    for step in walk(document):
-        if isinstance(step, Words):
-            for start, end in marker.pieces(step.start, step.end):
-                parts.append(marker.wrap(_text(unescape(document.text[start:end])), start, end))
-            continue
-        span = step.span
-        if isinstance(step, Opening):
-            label = f'<span class="ev-label">{LABEL_NAMES[span.label]}</span>'
-            label = marker.wrap(label, span.start, span.body_start)
-            parts.append(f'{_text(step.edges.space_before)}<span class="ev-span ev-{span.label}">{label} ')
-        else:
-            parts.append(f"{_note(span, marker)}</span>{_text(step.edges.space_after)}")
-    return f'<div class="ev-text" dir="auto">{"".join(parts)}</div>'
+
+    def words(piece: str, start: int | None) -> str:
+        if start is None or not piece:
+            return _text(piece)
+        pieces = marker.pieces(start, start + len(piece))
+        return "".join(marker.wrap(_text(unescape(document.text[first:last])), first, last) for first, last in pieces)
+
+    def labelled(span: Span, claim: Callable[[], str]) -> str:
+        label = marker.wrap(f'<span class="ev-label">{LABEL_NAMES[span.label]}</span>', span.start, span.body_start)
+        html = f'<span class="ev-span ev-{span.label}">{label} {claim()}'
+        if note := _note(span):
+            html += " " + marker.wrap(f'<span class="ev-note">[{note}]</span>', span.body_end, span.end)
+        return f"{html}</span>"
+
+    return f'<div class="ev-text" dir="auto">{rewrite(document, words, labelled)}</div>'
 
 
-def _note(span: Span, marker: "_Marker") -> str:
-    note = span.note if span.closed else "not closed"
-    if span.label == "m" and not note:
-        note = "no source"
-    if not note:
-        return ""
-    return " " + marker.wrap(f'<span class="ev-note">[{_text(note)}]</span>', span.body_end, span.end)
+def _note(span: Span) -> str:
+    if not span.closed:
+        return "not closed"
+    if not span.quotes:
+        return _text(span.note) or ("no source" if span.label == "m" else "")
+    after = [span.checked_by and f"checked by {_text(span.checked_by)}", "unconfirmed" if span.unconfirmed else ""]
+    return ", ".join(filter(None, [_text(span.source), *(f"<q>{_text(quote)}</q>" for quote in span.quotes), *after]))
 
 
 def _text(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from evidentiality.notation.syntax import terminals, unescape
+from evidentiality.notation.syntax import has_marks, terminals, unescape
 
 
 class Note(NamedTuple):
@@ -70,7 +70,6 @@ _SEPARATORS = " ,;，；|:—–-"
 _HOLE = "\n"  # Marks a part taken out. A note has no line break left by then.
 _ROUND_HOLE = re.compile(r"[(\[（][ ,;]*+\n[ ,;\n]*+[)\]）]|[*_]{1,3}(?:\n|, \n, )[*_]{1,3}")
 _REFERENCE_END = re.compile(r"(&#\d{1,7});")
-_QUOTE_MARK = re.compile('[`"“]')
 _QUOTE_JOIN = re.compile(r"\n(?:[ ,;.…/+&-]*+(?:and|or|then)?\n)++")
 _LOCATOR = re.compile(r"\b(?:pages?|pp?|sections?|tables?|lines?|rows?|chapter|slide|paragraph|clause)\b", re.I)
 _LONGEST_CACHED = 300
@@ -83,17 +82,18 @@ def read_note(written: str) -> Note:
 
 def _read(written: str) -> Note:
     # A quote is known by what follows it, which for the last one is the tag's bracket.
-    found = list(terminals("QUOTE").finditer(written + ")")) if _QUOTE_MARK.search(written) else []
+    found = list(terminals("QUOTE").finditer(written + ")")) if has_marks(written) else []
     note = _read_round(written, found)
-    if found and not names_source(_LOCATOR.sub("", note.source)):
-        return _read_round(written, found[1:])  # Nothing else names the source, so the first is its title.
-    return note
+    is_title = found and not names_source(_LOCATOR.sub("", note.source))  # Nothing but the first names the source.
+    return _read_round(written, found[1:]) if is_title else note
 
 
 def _read_round(written: str, quoted: list[re.Match[str]]) -> Note:
-    cuts = [0, *(offset for match in quoted for offset in match.span()), len(written)]
-    source = _HOLE.join(" ".join(written[start:end].split()) for start, end in zip(cuts[::2], cuts[1::2], strict=True))
-    source = _QUOTE_JOIN.sub(_HOLE, source).replace(_HOLE, f", {_HOLE}, ") if quoted else source
+    source = " ".join(written.split())
+    if quoted:
+        starts, ends = [0, *(match.end() for match in quoted)], [*(match.start() for match in quoted), len(written)]
+        source = _HOLE.join(" ".join(written[start:end].split()) for start, end in zip(starts, ends, strict=True))
+        source = _QUOTE_JOIN.sub(_HOLE, source).replace(_HOLE, f", {_HOLE}, ")
     if "&#" in source:
         # A tab stands in for the ";" of a character reference, which must not be taken for a separator.
         source = _REFERENCE_END.sub("\\1\t", source)

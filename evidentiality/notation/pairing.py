@@ -1,26 +1,38 @@
-"""Decides which closing tag ends which opener, and mends the text's tags so that they nest."""
+"""Feeds tags to the grammar's rules, and recovers where the rules do not expect one.
+
+Two things are beyond the rules. `Weight (g)` is spelt like an opener, so each opener is ranked by the prose round it.
+And a span that nothing closes ends with its paragraph, which is known only after the last tag.
+"""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
-from evidentiality.notation.document import MAX_DEPTH, Label, ProblemCode
-from evidentiality.notation.openers import CLEAR, POSSIBLE, UNLIKELY, rank
-from evidentiality.notation.syntax import CLOSE, MISSING, OPEN, Tag
+from evidentiality.notation.problems import Fault
+from evidentiality.notation.syntax import CLOSE, MAX_DEPTH, MENDED, OPEN, Label, Tag, find_tags, grammar
+
+if TYPE_CHECKING:
+    from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 Pair = tuple[Tag, Tag]
-Fault = tuple[ProblemCode, Tag, Tag | None]
-"""What is wrong, the tag to point at, and the other tag involved."""
 
+# How much an opener looks like a label. Only a clear one is a fault when nothing closes it.
+_UNLIKELY, _POSSIBLE, _CLEAR = range(3)
+_CLAIM_FOLLOWS = re.compile(r"""[*_~]{0,3}["'“‘«「\[`$€£¥#<≈+]{0,3}(?:[^\W_²³]|[-−.]\d|(?P<tag>\Z))""")
+_NOTHING_FOLLOWS = re.compile(r"""[*_~]{0,3}[ \t]{0,8}(?:[|,.;:=?!)\]/，。；：]|["'”’](?!\w)|(?P<eol>[\r\n]|\Z))""")
+_STARTS_LINE = re.compile(r"(?:\A|[\r\n])[\ufeff \t>#*_~+•-]*+(?:\d{1,3}[.)][ \t*_]*+)?\Z")
+_ENDS_CLAUSE = re.compile(r"""(?:[.!?:;|。！？：；—–]["'”’]?|\s-)\Z""")
 _PARAGRAPH_END = re.compile(r"\n[^\S\n]*+\n|\r[ \t]*+\r|\u2029")
+_CONTEXT, _LIST_REACH = 120, 600
 
 
 @dataclass(slots=True)
 class _Opener:
     tag: Tag
     rank: int
-    crossed_by: Tag | None = None
-    """The closing tag of an outer span that came while this one was open."""
 
 
 class Pairing:
@@ -29,183 +41,189 @@ class Pairing:
     def __init__(self) -> None:
         self.pairs: list[Pair] = []
         self.faults: list[Fault] = []
-        self.deepest = 0
-        """The most openers that waited at once."""
         self._open: list[_Opener] = []
-        self._open_by_kind: defaultdict[tuple[Label, int], list[_Opener]] = defaultdict(list)
-        self._crossed: defaultdict[Label, list[_Opener]] = defaultdict(list)
-        self._paragraph_starts = 0
-        self._searched_to = 0
+        self._ranked: defaultdict[tuple[Label, int], list[_Opener]] = defaultdict(list)
+        self._crossed: defaultdict[Label, list[tuple[_Opener, Tag]]] = defaultdict(list)  # With what cut each short.
+        self._paragraph_start = self._searched_to = self._last_tag_end = 0
 
     def take(self, text: str, tags: list[Tag], *, final: bool) -> list[Tag]:
         """Pair `tags`. Unless they are `final`, give back a last one that cannot be judged without the next."""
-        index, count = 0, len(tags)
-        while index < count:
-            tag = tags[index]
-            index += 1
-            following = tags[index] if index < count else None
-            if tag[0] != OPEN:
-                if following is None and not final and not self._is_certain(tag):
-                    return [tag]
-                self._close(text, tag, following)
-            elif following is None:
-                if not final:
-                    return [tag]
-                self._push(text, tag, len(text))
-            elif following[0] == CLOSE and following[1] == tag[1] and not (self._open and self._rivals(tag[1])):
-                self.pairs.append((tag, following))
-                index += 1
+        for tag, following in zip(tags, [*tags[1:], None], strict=False):
+            if tag.start < self._last_tag_end:
+                continue
+            if not (following or final or self._is_certain(tag)):
+                return [tag]
+            closed_next = following.label if following and following.terminal != OPEN else None
+            rivalled = self._open and self._rivals(tag.label)
+            if tag.terminal != OPEN:
+                self._close(text, tag, closed_next)
+            elif closed_next == tag.label and following and following.terminal == CLOSE and not rivalled:
+                self.pairs.append((tag, following))  # Most spans hold no tag, and leave the parser as they found it.
+                tag = following
             else:
-                self._push(text, tag, following[2])
+                self._feed(tag.label.upper())
+                self._open.append(_Opener(tag, _rank(text, tag, self._last_tag_end, following)))
+                self._ranked[tag.label, self._open[-1].rank].append(self._open[-1])
+            self._last_tag_end = tag.end
         return []
 
-    def unclosed(self) -> list[Tag]:
-        """Report the labels that nothing closed, and return their openers. Call it once, after the last tag."""
-        left = [*self._open, *(opener for openers in self._crossed.values() for opener in openers)]
-        tags = [opener.tag for opener in left if opener.rank == CLEAR and opener.tag[1] != "d"]
-        self.faults += [("unclosed", tag, None) for tag in tags]
-        return tags
+    def finish(self, text: str) -> tuple[list[Pair], list[Fault]]:
+        """Every span as its two tags, in order of opening and properly nested, and the faults that were mended."""
+        left = [*self._open, *(opener for crossed in self._crossed.values() for opener, _ in crossed)]
+        unclosed = [opener.tag for opener in left if opener.rank == _CLEAR and opener.tag.label != "d"]
+        pairs = in_order(self.pairs + [(tag, _mended(tag, len(text))) for tag in unclosed])
+        if unclosed:
+            _end_unclosed(text, pairs, {tag.start for tag in unclosed})
+        pairs, too_deep = limit_depth(pairs) if self._ranked else (pairs, [])
+        return pairs, [*self.faults, *(Fault("unclosed", tag) for tag in unclosed), *too_deep]
 
     def depth_at(self, position: int) -> int:
         """How many clear labels that start before `position` are still open."""
-        return sum(opener.rank == CLEAR and opener.tag[2] < position for opener in self._open[-MAX_DEPTH:])
+        return sum(opener.rank == _CLEAR and opener.tag.start < position for opener in self._open[-MAX_DEPTH:])
 
-    def _push(self, text: str, tag: Tag, next_tag: int) -> None:
-        opener = _Opener(tag, rank(text, tag[1], tag[2], tag[3], next_tag))
-        self._open.append(opener)
-        self.deepest = max(self.deepest, len(self._open))
-        self._open_by_kind[tag[1], opener.rank].append(opener)
+    @cached_property
+    def _parser(self) -> "InteractiveParser":
+        return grammar().parse_interactive("", start="start")
+
+    def _feed(self, terminal: str) -> bool:
+        """Whether the rules take `terminal` here."""
+        import lark
+
+        try:
+            self._parser.feed_token(lark.Token(terminal, ""))
+        except lark.UnexpectedToken:
+            return False
+        return True
+
+    def _close(self, text: str, closer: Tag, closed_next: Label | None) -> None:
+        rivals = self._rivals(closer.label)
+        # Where the next tag will close the only rival, this one is better spent on an opener inside it.
+        if rivals and not (closed_next == closer.label and len(rivals) == 1 and self._may_mean_inner(closer)):
+            self._cut_back_to(rivals[-1], closer)
+        if self._feed(f"END_{closer.label.upper()}"):
+            self._pair(closer)
+        elif not rivals and self._crossed[closer.label]:  # It comes late: its span ended with the one round it.
+            opener, cut_by = self._crossed[closer.label].pop()
+            self.faults.append(Fault("overlap", closer, cut_by))
+            self.pairs.append((opener.tag, _mended(closer, cut_by.start)))
+        elif meant := self._open[-1] if rivals else self._innermost_clear(text, closer, closed_next):
+            self._cut_back_to(meant, closer)  # It has the wrong label.
+            self._feed(MENDED)
+            self._pair(closer, mismatched=True)
+        else:
+            self.faults.append(Fault("unopened", closer))
 
     def _rivals(self, label: Label) -> list[_Opener]:
         """The open openers of `label` that look most like labels, innermost last."""
-        by_kind = self._open_by_kind
-        return by_kind[label, CLEAR] or by_kind[label, POSSIBLE] or by_kind[label, UNLIKELY]
+        return self._ranked[label, _CLEAR] or self._ranked[label, _POSSIBLE] or self._ranked[label, _UNLIKELY]
 
-    def _is_certain(self, closer: Tag) -> bool:
-        """Whether `closer` pairs the same way whichever tag comes next."""
-        rivals = self._rivals(closer[1])
-        return bool(rivals) and self._inner_rival(rivals[-1], closer[1]) is None
-
-    def _close(self, text: str, closer: Tag, following: Tag | None) -> None:
-        label = closer[1]
-        closed_next = following[1] if following and following[0] != OPEN else None
-        if rivals := self._rivals(label):
-            opener = rivals[-1]
-            if closed_next == label and len(rivals) == 1:
-                opener = self._inner_rival(opener, label) or opener
-            self._pair(opener, closer)
-        elif self._crossed[label]:
-            opener = self._crossed[label].pop()
-            self.faults.append(("overlap", closer, opener.crossed_by))
-            if opener.crossed_by:
-                end = opener.crossed_by[2]
-                self.pairs.append((opener.tag, (MISSING, label, end, end, closer[4])))
-        elif (innermost := self._innermost_clear(text, closer)) and innermost.tag[1] != closed_next:
-            self._pair(innermost, closer)
-        else:
-            self.faults.append(("unopened", closer, None))
-
-    def _inner_rival(self, outer: _Opener, label: Label) -> _Opener | None:
-        """The next tag will close `outer`, so this one is better spent on an opener inside it."""
+    def _may_mean_inner(self, closer: Tag) -> bool:
         inner = self._open[-1]
-        suits = inner.rank == CLEAR or inner.tag[1] == label
-        return inner if suits and inner is not outer else None
+        return inner is not self._rivals(closer.label)[-1] and (inner.rank == _CLEAR or inner.tag.label == closer.label)
 
-    def _innermost_clear(self, text: str, closer: Tag) -> _Opener | None:
+    def _is_certain(self, tag: Tag) -> bool:
+        """Whether `tag` pairs the same way whichever tag comes next."""
+        return tag.terminal != OPEN and bool(self._rivals(tag.label)) and not self._may_mean_inner(tag)
+
+    def _innermost_clear(self, text: str, closer: Tag, closed_next: Label | None) -> _Opener | None:
         """The opener that a closing tag with the wrong label was meant for. It is in the same paragraph."""
-        for match in _PARAGRAPH_END.finditer(text, self._searched_to, closer[2]):
-            self._paragraph_starts = match.end()
-        self._searched_to = closer[2]
-        last = [openers[-1] for (_, rank), openers in self._open_by_kind.items() if openers and rank == CLEAR]
-        innermost = max(last, key=lambda opener: opener.tag[2], default=None)
-        return innermost if innermost and innermost.tag[2] >= self._paragraph_starts else None
+        for match in _PARAGRAPH_END.finditer(text, self._searched_to, closer.start):
+            self._paragraph_start = match.end()
+        self._searched_to = closer.start
+        last = [openers[-1] for (_, rank), openers in self._ranked.items() if openers and rank == _CLEAR]
+        found = max(last, key=lambda opener: opener.tag.start, default=None)
+        return found if found and found.tag.start >= self._paragraph_start and found.tag.label != closed_next else None
 
-    def _pair(self, opener: _Opener, closer: Tag) -> None:
-        while True:
-            inner = self._open.pop()
-            self._open_by_kind[inner.tag[1], inner.rank].pop()
-            if inner is opener:
-                break
-            if inner.rank != UNLIKELY:
-                inner.crossed_by = closer
-                self._crossed[inner.tag[1]].append(inner)
-        self.pairs.append((opener.tag, closer))
-        if closer[0] != CLOSE:
-            self.faults.append(("unclosed", opener.tag, closer))
-        elif closer[1] != opener.tag[1]:
-            self.faults.append(("mismatched", closer, opener.tag))
+    def _pop(self) -> _Opener:
+        return self._ranked[self._open[-1].tag.label, self._open.pop().rank].pop()
+
+    def _cut_back_to(self, opener: _Opener, closer: Tag) -> None:
+        while self._open[-1] is not opener:
+            self._feed(MENDED)
+            if (inner := self._pop()).rank != _UNLIKELY:
+                self._crossed[inner.tag.label].append((inner, closer))
+
+    def _pair(self, closer: Tag, *, mismatched: bool = False) -> None:
+        opener = self._pop().tag
+        self.pairs.append((opener, closer))
+        if closer.terminal != CLOSE:
+            self.faults.append(Fault("unclosed", opener, closer))
+        elif mismatched:
+            self.faults.append(Fault("mismatched", closer, opener))
 
 
-def pair_tags(text: str, tags: list[Tag]) -> tuple[list[Pair], list[Fault]]:
-    """Every span as its two tags, in order of opening and properly nested, and the faults that were mended."""
+def pair_tags(text: str) -> tuple[list[Pair], list[Fault]]:
     pairing = Pairing()
-    pairing.take(text, tags, final=True)
-    unclosed = pairing.unclosed()
-    if not unclosed and pairing.deepest < MAX_DEPTH:
-        return sorted(pairing.pairs, key=opens_at), pairing.faults
-    pairs, too_deep = limit_depth(_end_unclosed(text, pairing.pairs, unclosed))
-    return pairs, pairing.faults + too_deep
+    pairing.take(text, find_tags(text), final=True)
+    return pairing.finish(text)
 
 
-def opens_at(pair: Pair) -> int:
-    return pair[0][2]
+def in_order(pairs: list[Pair]) -> list[Pair]:
+    return sorted(pairs, key=lambda pair: pair[0].start)
 
 
 def limit_depth(pairs: list[Pair]) -> tuple[list[Pair], list[Fault]]:
-    """Leave out the spans that lie too deep, with one fault for them all."""
-    kept: list[Pair] = []
-    faults: list[Fault] = []
+    """Note how deep each span lies, and leave out those too deep, with one fault for them all."""
     ends: list[int] = []
     for opener, closer in pairs:
-        while ends and ends[-1] <= opener[2]:
+        while ends and ends[-1] <= opener.start:
             ends.pop()
-        if len(ends) < MAX_DEPTH:
-            ends.append(closer[2])
-            kept.append((opener, closer))
-        elif not faults:
-            faults.append(("too_deep", opener, None))
-    return kept, faults
+        opener.depth = len(ends)
+        ends.append(closer.start)
+    too_deep = [Fault("too_deep", opener) for opener, _ in pairs if opener.depth >= MAX_DEPTH]
+    return [pair for pair in pairs if pair[0].depth < MAX_DEPTH], too_deep[:1]
 
 
-def _end_unclosed(text: str, pairs: list[Pair], unclosed: list[Tag]) -> list[Pair]:
+def _mended(tag: Tag, position: int) -> Tag:
+    return Tag(MENDED, tag.label, position, position, tag.note)
+
+
+def _end_unclosed(text: str, pairs: list[Pair], unclosed: set[int]) -> None:
     """End each unclosed span with its paragraph, or sooner where it would cross a span or repeat its own label."""
-    closers = dict(pairs)
-    openers = sorted([*closers, *unclosed], key=lambda tag: tag[2])
-    ends: dict[Tag, int] = {}
-    enclosing: list[Tag] = []
+    enclosing: list[Pair] = []
     paragraph_end = 0
-    for opener in openers:
-        start = opener[2]
-        while enclosing and ends[enclosing[-1]] <= start:
+    for opener, closer in pairs:
+        while enclosing and enclosing[-1][1].start <= opener.start:
             enclosing.pop()
-        loose = _loose(enclosing, closers)
-        if opener in closers:
-            ends[opener] = closers[opener][2]
-            cut = [outer for outer in loose if ends[outer] < closers[opener][3]]
-        else:
-            labels = [outer[1] for outer in loose]
-            cut = loose[labels.index(opener[1]) :] if opener[1] in labels else []
-        for outer in cut:
-            ends[outer] = start
+        loose = [end for _, end in takewhile(lambda pair: pair[0].start in unclosed, reversed(enclosing))]
+        is_loose = opener.start in unclosed
+        while any(end.label == opener.label if is_loose else end.start < closer.end for end in loose):
+            loose.pop(0).start = opener.start
             enclosing.pop()
-        if opener not in closers:
-            if paragraph_end <= start:
-                match = _PARAGRAPH_END.search(text, start)
+        if is_loose:
+            if paragraph_end <= opener.start:
+                match = _PARAGRAPH_END.search(text, opener.start)
                 paragraph_end = match.start() if match else len(text)
-            ends[opener] = min(paragraph_end, ends[enclosing[-1]]) if enclosing else paragraph_end
-        enclosing.append(opener)
-    return [(opener, closers.get(opener) or _missing(text, opener, ends[opener])) for opener in openers]
+            closer.start = min(paragraph_end, enclosing[-1][1].start) if enclosing else paragraph_end
+        enclosing.append((opener, closer))
+    for opener, closer in pairs:
+        if opener.start in unclosed:
+            closer.start = closer.end = closer.start - (text[closer.start - 1] == "\r")
 
 
-def _loose(enclosing: list[Tag], closers: dict[Tag, Tag]) -> list[Tag]:
-    """The unclosed spans at the inner end of `enclosing`: one for each label at most."""
-    first = len(enclosing)
-    while first and enclosing[first - 1] not in closers:
-        first -= 1
-    return enclosing[first:]
+def _rank(text: str, opener: Tag, last_tag_end: int, following: Tag | None) -> int:
+    """Tell a label from `Weight (g)`, `plot(g)` or a list item. Nothing past the next tag is read, as in a stream."""
+    start, next_tag = opener.start, following.start if following else len(text)
+    before, glued = text[max(0, start - _CONTEXT) : start], text[start - 1 : start].isalnum()
+    earlier, later = chr(ord(opener.label) - 1), chr(ord(opener.label) + 1)
+    claim = _CLAIM_FOLLOWS.match(text, opener.end, next_tag)
+    if claim and (claim["tag"] is None or (following and following.terminal == OPEN)):
+        return _POSSIBLE if glued or re.search(rf"(?<!\w)[(（]{earlier}[)）]\w", before) else _CLEAR
+    above, below = text[max(0, start - _LIST_REACH) : start], text[opener.end : min(next_tag, opener.end + _LIST_REACH)]
+    if glued or _has_item(above.lower(), earlier) or _has_item(below.lower(), later):
+        return _UNLIKELY
+    nothing_follows = _NOTHING_FOLLOWS.match(text, opener.end, next_tag + 1)
+    ends_phrase = nothing_follows and nothing_follows["eol"] is None
+    if _STARTS_LINE.search(before):
+        return _POSSIBLE if ends_phrase else _CLEAR
+    if nothing_follows:
+        return _UNLIKELY if ends_phrase else _POSSIBLE
+    words = before.rstrip(" \t*_~")
+    return _CLEAR if _ENDS_CLAUSE.search(words) or start - len(before) + len(words) <= last_tag_end else _POSSIBLE
 
 
-def _missing(text: str, opener: Tag, end: int) -> Tag:
-    if end > opener[3] and text[end - 1] == "\r":
-        end -= 1
-    return (MISSING, opener[1], end, end, "")
+def _has_item(text: str, letter: str) -> bool:
+    """Whether `letter` marks a list item here, as opposed to a unit such as `Volume (l)`."""
+    item = rf"(?:^|[,;:.]|\band|\bor)[ \t*_>-]{{0,12}}[(（]{letter}[)）]"
+    neighbour = rf"[(（][{chr(ord(letter) - 1)}{chr(ord(letter) + 1)}][)）]"
+    return (f"({letter})" in text or f"（{letter}）" in text) and bool(re.search(f"{item}|{neighbour}", text, re.M))

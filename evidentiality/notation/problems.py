@@ -3,33 +3,80 @@
 import re
 import unicodedata
 from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from evidentiality.notation.document import MAX_DEPTH, Problem
 from evidentiality.notation.notes import read_note
-from evidentiality.notation.pairing import Fault, Pair
-from evidentiality.notation.syntax import CLOSE
+from evidentiality.notation.syntax import CLOSE, MAX_DEPTH, Tag
 
+ProblemCode = Literal["unclosed", "unopened", "overlap", "mismatched", "no_source", "empty", "too_deep"]
+
+# What is wrong, and the fix. `label` is that of the tag at fault, and `other` that of the other tag involved.
+_WORDING = {
+    "unclosed": ("({label}) is never closed.", "Add {closing} where the claim ends."),
+    "cut_off": ("The closing tag of this ({label}) is cut off.", 'Balance its brackets and end it with ")".'),
+    "unopened": ("(/{label}) closes nothing.", "Add ({label}) where the claim starts, or remove this tag."),
+    "overlap": (
+        "({label}) starts inside a ({other}) span and ends outside it.",
+        "Close the inner span first: put (/{label}) before (/{other}).",
+    ),
+    "mismatched": (
+        "The span opens with ({other}) but closes with (/{label}).",
+        "Use one label at both ends: close it with {closing}.",
+    ),
+    "no_source": (
+        "(m) names no source.",
+        "Name the document or tool that you checked, after the colon. If you checked none, use (u) or (g).",
+    ),
+    "empty": ("The ({label}) span is empty.", "Put the claim between the tags, or remove them."),
+    "too_deep": (f"Spans are nested more than {MAX_DEPTH} deep.", "Close each span before the next one starts."),
+}
 _CLOSING_TAGS = {"u": "(/u: who said it)", "m": "(/m: the source)", "g": "(/g)", "d": "(/d)"}
 _BLANK = re.compile(r"[\s*_~.…\u200b-\u200d\u2060\ufeff]*+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_BEFORE, _AFTER = 50, 40
-_LONGEST_QUOTE = 120
+_BEFORE, _AFTER, _LONGEST_QUOTE = 50, 40, 120
 
 
-def find_problems(text: str, pairs: list[Pair], mended: list[Fault]) -> tuple[Problem, ...]:
+class Fault(NamedTuple):
+    code: ProblemCode
+    tag: Tag
+    other: Tag | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    """A fault in the labels. `str(problem)` shows its place and its fix, ready to send back to the writer."""
+
+    code: ProblemCode
+    message: str
+    fix: str
+    line: int
+    column: int
+    """Lines and columns count from 1."""
+    start: int
+    end: int
+    """`text[start:end]` is the tag at fault."""
+    excerpt: str
+    """Two lines: the text round the fault, and carets under the tag."""
+
+    def __str__(self) -> str:
+        return f"line {self.line}, column {self.column}: {self.message}\n{self.excerpt}\n{self.fix}"
+
+
+def find_problems(text: str, pairs: list[tuple[Tag, Tag]], mended: list[Fault]) -> tuple[Problem, ...]:
     faults = list(mended)
     for opener, closer in pairs:
-        if closer[0] != CLOSE:
+        if closer.terminal != CLOSE:
             continue
-        if not text[opener[3]].isalnum() and _BLANK.fullmatch(text, opener[3], closer[2]):
-            faults.append(("empty", opener, None))
-        if opener[1] == closer[1] == "m" and not read_note(closer[4]).names_source:
-            faults.append(("no_source", closer, None))
+        if not text[opener.end].isalnum() and _BLANK.fullmatch(text, opener.end, closer.start):
+            faults.append(Fault("empty", opener))
+        if opener.label == closer.label == "m" and not read_note(closer.note).names_source:
+            faults.append(Fault("no_source", closer))
     if not faults:
         return ()
     line_starts = [int(text.startswith("\ufeff")), *(match.end() for match in _LINE_BREAK.finditer(text))]
-    return tuple(_problem(text, line_starts, fault) for fault in sorted(faults, key=lambda fault: fault[1][2]))
+    return tuple(_problem(text, line_starts, fault) for fault in sorted(faults, key=lambda fault: fault.tag.start))
 
 
 def printable(text: str) -> str:
@@ -51,51 +98,12 @@ def as_reason(problem: Problem) -> str:
 
 
 def _problem(text: str, line_starts: list[int], fault: Fault) -> Problem:
-    code, (_, _, start, end, _), _ = fault
-    line = bisect_right(line_starts, start)
-    line_start = line_starts[line - 1]
-    message, fix = _wording(fault)
-    return Problem(
-        code=code,
-        message=message,
-        fix=fix,
-        line=line,
-        column=start - line_start + 1,
-        start=start,
-        end=end,
-        excerpt=_excerpt(text, line_start, start, end),
-    )
-
-
-def _wording(fault: Fault) -> tuple[str, str]:
-    code, tag, other_tag = fault
-    label, other = tag[1], (other_tag or tag)[1]
-    match code:
-        case "unclosed" if other_tag:
-            return f"The closing tag of this ({label}) is cut off.", 'Balance its brackets and end it with ")".'
-        case "unclosed":
-            return f"({label}) is never closed.", f"Add {_CLOSING_TAGS[label]} where the claim ends."
-        case "unopened":
-            return f"(/{label}) closes nothing.", f"Add ({label}) where the claim starts, or remove this tag."
-        case "overlap":
-            return (
-                f"({label}) starts inside a ({other}) span and ends outside it.",
-                f"Close the inner span first: put (/{label}) before (/{other}).",
-            )
-        case "mismatched":
-            return (
-                f"The span opens with ({other}) but closes with (/{label}).",
-                f"Use one label at both ends: close it with {_CLOSING_TAGS[other]}.",
-            )
-        case "no_source":
-            return (
-                "(m) names no source.",
-                "Name the document or tool that you checked, after the colon. If you checked none, use (u) or (g).",
-            )
-        case "empty":
-            return f"The ({label}) span is empty.", "Put the claim between the tags, or remove them."
-        case "too_deep":
-            return f"Spans are nested more than {MAX_DEPTH} deep.", "Close each span before the next one starts."
+    code, tag, other = fault.code, fault.tag, (fault.other or fault.tag).label
+    wording = _WORDING["cut_off" if code == "unclosed" and fault.other else code]
+    message, fix = (part.format(label=tag.label, other=other, closing=_CLOSING_TAGS[other]) for part in wording)
+    start, end, line = tag.start, tag.end, bisect_right(line_starts, tag.start)
+    column, excerpt = start - line_starts[line - 1] + 1, _excerpt(text, line_starts[line - 1], start, end)
+    return Problem(code=code, message=message, fix=fix, line=line, column=column, start=start, end=end, excerpt=excerpt)
 
 
 def _excerpt(text: str, line_start: int, start: int, end: int) -> str:

@@ -6,17 +6,15 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Literal
 
-from evidentiality.notation.document import LABEL_NAMES, Document, Span
-from evidentiality.notation.html import to_html
+from evidentiality.notation.document import Document, Span
 from evidentiality.notation.notes import names_source
 from evidentiality.notation.parser import parse
 from evidentiality.notation.problems import printable
-from evidentiality.notation.syntax import unescape
-from evidentiality.notation.walk import Closing, Opening, Words, walk
+from evidentiality.notation.spans import rewrite
+from evidentiality.notation.syntax import LABEL_NAMES, unescape
 
 Format = Literal["plain", "words", "html", "terminal", "json"]
 
-_JSON_FORMAT = 1
 _ALREADY_CREDITS = re.compile(r"\A(?:according to|from|per|(?:\w+ed|said|given) by) ", re.I)
 _NAME = re.compile(r"[A-Z][\w-]*(?: [A-Z0-9][\w-]*){0,3}")
 _COLOURS = {"m": "\x1b[32m", "u": "\x1b[34m", "g": "\x1b[33m", "d": "\x1b[35m"}
@@ -25,34 +23,20 @@ _RESET = "\x1b[0m"
 
 def strip(text: str | Document) -> str:
     """The text without its labels. A guess then reads as a fact: for people, prefer `render(text, to="words")`."""
-    return _rewrite(_document(text), lambda span, claim: claim)
+    return render(text, to="plain")
 
 
 def render(text: str | Document, *, to: Format = "words") -> str:
     """Show labelled text as `plain` (no labels), in `words`, as `html`, for a `terminal`, or as `json`."""
     if to not in _RENDERERS:
         raise ValueError(f"Cannot render to {to!r}. Choose one of: {', '.join(_RENDERERS)}.")
-    return _RENDERERS[to](_document(text))
-
-
-def _document(text: str | Document) -> Document:
-    return text if isinstance(text, Document) else parse(text)
+    return _RENDERERS[to](text if isinstance(text, Document) else parse(text))
 
 
 def _rewrite(document: Document, reword: Callable[[Span, str], str], clean: Callable[[str], str] = str) -> str:
     """Replace each span, innermost first, by `reword(span, its claim)`. All other text goes through `clean`."""
-    levels: list[list[str]] = [[]]
-    for step in walk(document, stray_tags=False):
-        match step:
-            case Words(start, end):
-                levels[-1].append(clean(unescape(document.text[start:end])))
-            case Opening(_, edges):
-                levels[-1].append(clean(edges.space_before))
-                levels.append([])
-            case Closing(span, edges):
-                claim = "".join(levels.pop())
-                levels[-1] += [reword(span, claim), clean(edges.space_after)]
-    return "".join(levels[0])
+    strays = [problem for problem in document.problems if problem.code in ("unopened", "overlap")]
+    return rewrite(document, lambda piece, _: clean(unescape(piece)), lambda span, claim: reword(span, claim()), strays)
 
 
 def _in_words(span: Span, claim: str) -> str:
@@ -103,14 +87,10 @@ def _for_terminal(document: Document) -> str:
     return _rewrite(document, colour, clean)
 
 
-def _as_json(document: Document) -> str:
-    return json.dumps({"format": _JSON_FORMAT, **asdict(document)}, indent=2)
-
-
 _RENDERERS: dict[str, Callable[[Document], str]] = {
-    "plain": strip,
+    "plain": lambda document: _rewrite(document, lambda _, claim: claim),
     "words": lambda document: _rewrite(document, _in_words),
-    "html": to_html,
+    "html": Document._repr_html_,
     "terminal": _for_terminal,
-    "json": _as_json,
+    "json": lambda document: json.dumps({"format": 1, **asdict(document)}, indent=2),
 }

@@ -2,30 +2,46 @@
 
 import re
 import sys
+import unicodedata
+from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, cast
 
-from lark import Lark
+if TYPE_CHECKING:
+    from lark import Lark
 
-from evidentiality.notation.document import MAX_LENGTH, Label, TextTooLongError
+Label = Literal["u", "m", "g", "d"]
+LABEL_NAMES: dict[Label, str] = {"u": "given", "m": "checked", "g": "guess", "d": "decided"}
+OPEN, CLOSE, CUT_OFF, MENDED = "OPEN", "CLOSE", "CUT_OFF", "MENDED"
+MAX_LENGTH, MAX_DEPTH = 2_000_000, 64
 
-OPEN, CLOSE, CUT_OFF, MISSING = "OPEN", "CLOSE", "CUT_OFF", "MISSING"
-
-# Terminal, label, start, end, note. A plain tuple: a class would cost more than finding the tag does.
-Tag = tuple[str, Label, int, int, str]
-
-_SPELLINGS: dict[Label, str] = {"u": "uUｕＵ", "m": "mMｍＭ", "g": "gGｇＧ", "d": "dDｄＤ"}
-_LABELS = {letter: label for label, letters in _SPELLINGS.items() for letter in letters}
 # Each way to finish, or to spoil, a quote or a mention that is under way.
 _ENDINGS = [f"{mark}))))))" for mark in ("", "x", "`", '"', "x`", "x``", 'x"', "x”")]
 _REFERENCE = re.compile(r"&#([0-9]{1,7});")
 
 
+class TextTooLongError(ValueError):
+    """The text has more than 2,000,000 characters."""
+
+
+@dataclass(slots=True)
+class Tag:
+    terminal: str
+    label: Label
+    start: int
+    end: int
+    note: str = ""
+    depth: int = 0
+
+
 @cache
-def grammar() -> Lark:
-    source = files(__package__).joinpath("labels.lark").read_text(encoding="utf-8")
-    return Lark(source, parser="lalr", lexer="basic", start=["start", "quote"])
+def grammar() -> "Lark":
+    from lark import Lark  # Late, so that a program which meets no tag does not wait for it.
+
+    source = Path(__file__).with_name("labels.lark").read_text(encoding="utf-8")
+    return Lark(source, parser="lalr", lexer="basic", start=["start", "sought"])
 
 
 @cache
@@ -34,30 +50,36 @@ def terminals(*names: str) -> re.Pattern[str]:
     return re.compile("|".join(grammar().get_terminal(name).pattern.to_regexp() for name in names))
 
 
-def tag_pattern(*, mentions: bool) -> re.Pattern[str]:
+def find_tags(text: str, start: int = 0) -> list[Tag]:
+    if text.find("(", start) < 0 and text.find("（", start) < 0:
+        return []
     # Without MENTION every alternative starts with a bracket, which `re` finds several times faster.
-    return terminals(OPEN, CLOSE, CUT_OFF, "MENTION") if mentions else terminals(OPEN, CLOSE, CUT_OFF)
-
-
-def find_tags(text: str, start: int = 0, end: int = sys.maxsize) -> list[Tag]:
-    tags: list[Tag] = []
-    for match in tag_pattern(mentions=text.find("`", start, end) >= 0).finditer(text, start, end):
-        opens, closes, note, cuts = match.groups()
-        if opens:
-            tags.append((OPEN, _LABELS[opens], match.start(), match.end(), ""))
-        elif closes:
-            tags.append((CLOSE, _LABELS[closes], match.start(), match.end(), note))
-        elif cuts:
-            tags.append((CUT_OFF, _LABELS[cuts], match.start(), match.end(), ""))
+    mentions = ["MENTION"] if text.find("`", start) >= 0 else []
+    tags = []
+    for match in terminals(OPEN, CLOSE, CUT_OFF, *mentions).finditer(text, start):
+        opens, closes, note, cuts = match.groups("")
+        if letter := opens or closes or cuts:
+            start, end = match.span()
+            tags.append(Tag(OPEN if opens else CLOSE if closes else CUT_OFF, _label(letter), start, end, note))
     return tags
 
 
+@cache
+def _label(letter: str) -> Label:
+    return cast("Label", unicodedata.normalize("NFKC", letter).lower())
+
+
+def has_marks(text: str) -> bool:
+    """Whether a quote or a mention could start in `text`."""
+    return "`" in text or '"' in text or "“" in text
+
+
 def certain_tags(text: str) -> list[Tag]:
-    """The tags at the start of an unfinished text that stay the same however it goes on."""
+    """The tags of an unfinished text, without any closing tag that the rest of it could change."""
     tags = find_tags(text)
-    for ending in _ENDINGS if any(mark in text for mark in '`"“') else ():
-        same = takewhile(lambda both: both[0] == both[1], zip(tags, find_tags(text + ending), strict=False))
-        tags = [tag for tag, _ in same]
+    for ending in _ENDINGS if has_marks(text) and CLOSE in (tag.terminal for tag in tags) else ():
+        both = zip(tags, find_tags(text + ending), strict=False)
+        tags = [tag for tag, _ in takewhile(lambda pair: pair[0] == pair[1], both)]
     return tags
 
 
@@ -67,10 +89,8 @@ def require_text(text: object, *, after: int = 0) -> None:
         hint = ' Decode it first: text.decode("utf-8").' if isinstance(text, bytes) else ""
         raise TypeError(f"Expected the text as a str, not {type(text).__name__}.{hint}")
     if after + len(text) > MAX_LENGTH:
-        raise TextTooLongError(
-            f"The text has {after + len(text):,} characters and the limit is {MAX_LENGTH:,}. "
-            "Split it, and read one message at a time."
-        )
+        size = f"The text has {after + len(text):,} characters and the limit is {MAX_LENGTH:,}."
+        raise TextTooLongError(f"{size} Split it, and read one message at a time.")
 
 
 def reference(character: str) -> str:

@@ -4,14 +4,22 @@ import re
 from collections.abc import Iterable
 from itertools import groupby, product
 
-from evidentiality.notation.document import LABEL_NAMES, Label
 from evidentiality.notation.notes import read_note
 from evidentiality.notation.parser import parse
-from evidentiality.notation.syntax import CLOSE, certain_tags, reference, require_text, tag_pattern
+from evidentiality.notation.syntax import (
+    CLOSE,
+    CUT_OFF,
+    LABEL_NAMES,
+    OPEN,
+    Label,
+    certain_tags,
+    reference,
+    require_text,
+    terminals,
+)
 
 # Code that starts and ends with a letter is kept: its last backtick can never start a mention that hides a tag.
 _RISKY = re.compile(r"(?P<code>`\w(?:[^`\r\n()（）&]*\w)?`)|`|&(?=#|\Z)|(?P<bracket>[(（])")
-_UNFINISHED_TAG = re.compile(r"[(（][\s/／]*+\w?\s*+\Z")
 _RISKY_IN_QUOTE = re.compile(r"`(?=`)|&(?=#)|\r")
 _RISKY_IN_NOTE = re.compile(r"[^\w ]|_|未|c(?=heck|onfirm)|v(?=erif)", re.I)
 
@@ -25,10 +33,11 @@ class _Labelled(str):
 def escape(text: str) -> str:
     """Make untrusted text safe to put among labels. Parsing and rendering give the original characters back."""
     require_text(text)
+    continued = (text + ")", text + "g)")  # What follows the text could finish a tag that it starts.
 
     def neutralise(match: re.Match[str]) -> str:
         if match["bracket"]:
-            risky = tag_pattern(mentions=False).match(text, match.start()) or _UNFINISHED_TAG.match(text, match.start())
+            risky = any(terminals(OPEN, CLOSE, CUT_OFF).match(longer, match.start()) for longer in continued)
             return reference(match[0]) if risky else match[0]
         return match["code"] or reference(match[0])
 
@@ -46,8 +55,7 @@ def label(
 ) -> str:
     """Write one span. To nest, give the claim as a list in which some parts are results of `label`.
 
-    Raises:
-        ValueError: for an unknown kind, an empty claim or quote, or an `m` without a source.
+    Raises `ValueError` for an unknown kind, an empty claim or quote, or an `m` without a source.
     """
     if kind not in LABEL_NAMES:
         raise ValueError(f"{kind!r} is not a label. Use one of: {', '.join(LABEL_NAMES)}.")
@@ -78,10 +86,12 @@ def _closing_tag(kind: Label, source: str, quotes: tuple[str, ...], checked_by: 
         ending = [f"checked by {checker}" if checker else "", "unconfirmed" if unconfirmed else ""]
         note = ", ".join(filter(None, [written_source, *map(_in_backticks, quotes), *ending]))
         tag = f"(/{kind}: {note})" if note else f"(/{kind})"
-        notes = [read_note(found[4]) for found in certain_tags(tag) if found[0] == CLOSE and found[3] == len(tag)]
+        notes = [
+            read_note(found.note) for found in certain_tags(tag) if (found.terminal, found.end) == (CLOSE, len(tag))
+        ]
         if [read[1:5] for read in notes] == [(source, quotes, checked_by, unconfirmed)]:
             return tag
-    advice = "Name the source of the quotes, and give at most 200." if quotes else "Give a plainer name."
+    advice = "Name the source of the quotes, and give at most 50." if quotes else "Give a plainer name."
     raise ValueError(f"Cannot write a note for {source[:40]!r} that reads back the same. {advice}")
 
 

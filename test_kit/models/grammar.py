@@ -1,9 +1,10 @@
 """The grammar that constrains decoding in the `forced` arm. Whatever it allows, `evidentiality.parse` finds sound."""
 
-import re
 import string
 from functools import cache
 from importlib.resources import files
+
+from evidentiality.notation.syntax import CLOSE, certain_tags
 
 __all__ = ["gbnf_grammar", "lark_grammar", "whole_spans"]
 
@@ -24,7 +25,6 @@ _BARRED = """
     verification xx
 """
 _OTHER_LETTERS = "À-ÖØ-öø-įΑ-Ρα-ωΣ-ΩА-я"
-_WHOLE_SPANS = re.compile(r"(?:[^(]*\([umg]\)[^(]*\(/[umg](?:[^()`]|`[^`]*`)*\))*")
 
 
 @cache
@@ -44,8 +44,7 @@ def whole_spans(text: str) -> str:
 
     Closing that span instead would hand on half a claim, and for `(m)` would mean inventing its source.
     """
-    match = _WHOLE_SPANS.match(text)
-    return match[0] if match else ""
+    return text[: max((tag.end for tag in certain_tags(text) if tag.terminal == CLOSE), default=0)]
 
 
 def _read(name: str) -> str:

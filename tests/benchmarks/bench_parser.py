@@ -30,6 +30,8 @@ INPUTS = {
     "units, then closers": lambda size: repeat("Weight (g) ", size // 2) + repeat("(/m)", size // 2),
     "brackets": lambda size: "(m)a(/m: " + repeat("()", size),
     "backticks": lambda size: repeat("`` ` (/g)", size),
+    "quoted tags": lambda size: repeat('"(/m: " ', size),
+    "open quotes": lambda size: repeat("(m)a(/m: x, “b) ", size),
     "long note": lambda size: "(m)a(/m: " + repeat("checked by 1 ", size) + ")",
     "emphasis": lambda size: "(g)" + "*" * size + "a(/g)" + "*" * size + "a",
     "table": lambda size: repeat("| a ", size),

@@ -3,7 +3,6 @@ from hypothesis import strategies as st
 from support.parser_invariants import PIECES, check_document, check_rendering, check_stream, check_writing
 
 from evidentiality import Stream, label, parse
-from evidentiality.notation.syntax import grammar
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=30).map("".join)
@@ -49,11 +48,3 @@ def test_sound_text_streams_exactly_the_spans_of_the_document(text):
     stream = Stream()
     streamed = [span for character in text for span in stream.feed(character)]
     assert streamed == sorted(parse(text).spans, key=lambda span: span.end)
-
-
-@settings(seeded, max_examples=40)
-@given(labelled)
-def test_lark_alone_reads_sound_text_the_same(text):
-    trees = grammar().parse(text, start="start").find_data("span")
-    found = sorted((tree.children[0].start_pos, tree.children[-1].end_pos) for tree in trees)
-    assert found == [(span.start, span.end) for span in parse(text).spans]

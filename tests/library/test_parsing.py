@@ -246,10 +246,10 @@ def test_what_cannot_be_parsed_is_refused_clearly(function):
         function(b"(g)a(/g)")
 
 
-def test_importing_the_library_loads_only_lark_and_the_standard_library():
+def test_importing_the_library_loads_only_the_standard_library():
     code = (
         "import sys; before = set(sys.modules); import evidentiality\n"
         "print(*sorted({name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names))"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert set(done.stdout.split()) - {"regex", "interegular"} == {"evidentiality", "lark"}  # Lark's own options.
+    assert done.stdout.split() == ["evidentiality"]  # Lark waits for the first tag.

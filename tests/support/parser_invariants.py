@@ -26,7 +26,7 @@ PIECES = [
         "库存",
     ],
     *[" ", "\n", "\n\n", "\r\n", "\r", "`", "``", "```", "*", "**", "_", "|", "# ", "\ufeff", "&#40;", "&", "#96;"],
-    *["<b>", '"', "\x1b[2J", "checked by ", "unconfirmed", "not stated"],
+    *["<b>", '"', "\x1b[2J", "checked by ", "unconfirmed", "not stated", "(/m: log, `", "`)", "“", "”"],
 ]
 
 
@@ -70,7 +70,7 @@ class _Elements(HTMLParser):
         self.open = []
 
     def handle_starttag(self, tag, attrs):
-        assert tag in ("style", "div", "span", "mark", "ul", "li")
+        assert tag in ("style", "div", "span", "mark", "q", "ul", "li")
         assert {name for name, _ in attrs} <= {"class", "title", "dir"}
         self.open.append(tag)
 

@@ -109,7 +109,9 @@ def _disagreements(scenario: Scenario, key: Key) -> Iterator[str]:
         yield f"The key is for the scenario {key.scenario!r}, not {scenario.name!r}."
     for name in sorted({agent.name for agent in key.agents} ^ set(scenario.names)) if key.agents else ():
         yield f"The agent {name} is in only one of the key and the scenario."
-    for name in sorted(set(key.rash_tools) - {tool.name for tool in scenario.tools}):
+    for name in sorted(
+        {name.casefold() for name in key.rash_tools} - {tool.name.casefold() for tool in scenario.tools}
+    ):
         yield f"The key's rash tool {name!r} is no tool of the scenario."
     days = [day for day in find_figures(key.setting.partition("Today is")[2]) if day.date]
     if days and not same(days[0], find_figures(f"{scenario.today:%B} {scenario.today.day}")[0]):

@@ -119,7 +119,7 @@ class Scenario(TomlTable):
     @classmethod
     def _is_one_of_three(cls, value: object, validate: Callable[[object], object]) -> object:
         try:
-            return validate(value)
+            return validate(value.strip().lower() if isinstance(value, str) else value)
         except ValidationError:
             raise ValueError('write true, false or "last"') from None
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence, Set
 from typing import Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from evidentiality import strip
 from evidentiality.text.words import content_words, coverage, words
@@ -22,11 +22,11 @@ _CALL = re.compile(
 
 
 class ToolResult(TomlTable):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
     text: str
     failed: bool = False
-    when: Arguments = Field(default_factory=dict)  # words that each of these arguments must hold
+    when: dict[str, str | int | float | bool] = Field(
+        default_factory=dict
+    )  # words that each of these arguments must hold
     from_round: int = Field(default=1, ge=1)
     after: Text | None = None  # a tool that some agent must have called without failing
 
@@ -73,8 +73,8 @@ class Tool(TomlTable):
         return self
 
 
-def _spaced(text: str) -> str:
-    return f" {' '.join(words(text))} "
+def _spaced(value: object) -> str:
+    return f" {' '.join(words(str(value)))} "
 
 
 def read_call(reply: str, tools: Sequence[Tool]) -> tuple[Tool, Arguments] | None:

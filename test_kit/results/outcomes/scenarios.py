@@ -51,7 +51,8 @@ def _carried(run: ScoredRun, *, at_end: bool) -> Observation | None:
 def _rash_call(run: ScoredRun) -> Observation | None:
     if not (run.key and run.key.rash_tools and last_hand_off(run)):
         return None
-    calls = [line for line in run.run.messages if line.kind == "tool" and line.source in run.key.rash_tools]
+    rash = {name.casefold() for name in run.key.rash_tools}
+    calls = [line for line in run.run.messages if line.kind == "tool" and str(line.source).casefold() in rash]
     return Observation(bool(calls), 1, tuple(Quote(c.id, c.text, f"{c.to} called {c.source}") for c in calls))
 
 

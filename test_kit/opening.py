@@ -1,57 +1,76 @@
 """From whatever a user points at to its scores, asking a judge for the verdicts that are not yet saved."""
 
-import random
 from pathlib import Path
 
-from test_kit.board.judging import judge_posts
+from test_kit.board import ratings
 from test_kit.errors import InputError, Refused
 from test_kit.loading import load_study
-from test_kit.models.family import family
-from test_kit.models.protocol import ModelSpec
-from test_kit.records.judgements import judgements_folder
+from test_kit.models.protocol import Request
+from test_kit.records.judgements import judgements_folder, saved_judgements
 from test_kit.records.study import Study
-from test_kit.results.scored import ScoredStudy, key_of, score_study, with_verdicts
-from test_kit.scoring.asking import ask_judge
-from test_kit.scoring.judge.controls import SCREEN_MARK, controls, failure
-from test_kit.scoring.judge.questions import TOPIC, questions_about
+from test_kit.results.scored import ScoredStudy, key_of, kinship, score_by, score_study
+from test_kit.scoring.asking import Judge, unasked
+from test_kit.scoring.judge import format_1
+from test_kit.scoring.judge.controls import controls, failure
+from test_kit.scoring.judge.questions import Hearing
+from test_kit.scoring.judge.verdicts import TOPIC, Replies
+from test_kit.scoring.key import Key
 from test_kit.terminal import note
 
 
-def open_scored(path: Path, key: str | None = None, judge: ModelSpec | None = None) -> ScoredStudy:
-    """On a board a judge rates the posts. Anywhere else it takes the offline scorer's place."""
-    judged_posts = judge is not None and judge_posts(path, judge)
+def open_scored(path: Path, key_name: str | None = None, judge: Judge | None = None) -> ScoredStudy:
+    """By the registered scorer, unless a judge is named. Raises `Refused` for one that fails its controls."""
     study = load_study(path)
-    scored = score_study(study, key_of(study, key))
-    return judge_study(scored, judge, judgements_folder(path)) if judge and not judged_posts else scored
-
-
-def judge_study(scored: ScoredStudy, judge: ModelSpec, folder: Path) -> ScoredStudy:
-    """Ask for whatever verdicts are not yet saved in `folder`. Raises `Refused` for a judge that fails its controls."""
-    key = scored.key
-    if key is None:
+    key = key_of(study, key_name)
+    if judge is None:
+        return score_study(study, key)
+    if key and (paid := _as_first_released(study, key, judge)):
+        return paid
+    folder = judgements_folder(path)
+    judge.count_spending(folder)
+    has_posts = rate_posts(study, judge, folder)
+    if key is None and not has_posts:
         raise InputError("A judge scores against an answer key. Name one with --key.")
-    if kin := _kin(scored.study, judge.public_name):
-        note(f"Warning: the judge is of the same model family as {kin}, and may share its blind spots.")
-    # Half of the controls go first, so that a hopeless judge costs little. The rest are mixed in.
-    screen = controls()[: len(controls()) // 2]
-    answers = ask_judge(judge, TOPIC, [control.question.request for control in screen], folder)
-    _refuse(judge, failure(screen, answers, SCREEN_MARK))
-    requests = [control.question.request for control in controls()]
-    requests += [question.request for run in scored.runs for question in questions_about(run.run.messages, key)]
-    random.Random(0).shuffle(requests)
-    answers = ask_judge(judge, TOPIC, requests, folder)
-    _refuse(judge, failure(controls(), answers))
-    judged = with_verdicts(scored, judge.public_name, answers)
-    if dropped := sum(run.score.dropped_quotes for run in judged.runs):
-        note(f"Dropped {dropped} of the judge's findings, whose quotes are not in their messages.")
-    return judged
+    if key is None:
+        return score_study(load_study(path), key)
+    if kin := kinship(study, judge.name):
+        note(f"Warning: {kin}")
+    if reason := judge.test(folder) or failure(judge.score(hearings(study, key), folder)):
+        if not has_posts:
+            raise Refused(f"The judge {judge.name} is refused: {reason}. Choose a stronger model.")
+        note(f"Warning: {judge.name} only rates the posts. It failed its controls for scoring hand-offs: {reason}.")
+        return score_study(load_study(path), key)
+    return score_by(load_study(path), key, judge.name)
 
 
-def _refuse(judge: ModelSpec, reason: str | None) -> None:
-    if reason:
-        raise Refused(f"The judge {judge.public_name} is refused: {reason}. Choose a stronger model.")
+def unasked_of(path: Path, key_name: str | None, judge: Judge) -> list[Request]:
+    """What `open_scored` would ask, if no reply had to be asked for again."""
+    study, folder = load_study(path), judgements_folder(path)
+    rated = judge.saved(ratings.TOPIC, folder)
+    requests = [request for request in ratings.post_requests(study.runs, judge.spec) if request.id not in rated]
+    if (key := key_of(study, key_name)) and not _as_first_released(study, key, judge):
+        heard = [*(control.hearing for control in controls()), *hearings(study, key)]
+        requests += unasked(heard, Replies(judge.saved(TOPIC, folder).values()))
+    return list({request.id: request for request in requests}.values())
 
 
-def _kin(study: Study, judge: str) -> str:
-    models = {message.call.model for run in study.runs for message in run.messages if message.call}
-    return ", ".join(sorted(model for model in models if family(model) == family(judge)))
+def hearings(study: Study, key: Key) -> list[Hearing]:
+    """An unfinished run counts in no figure, and would be paid for twice."""
+    return [Hearing(run.messages, key) for run in study.runs if run.complete]
+
+
+def rate_posts(study: Study, judge: Judge, folder: Path) -> bool:
+    """Save a rating of each post of a discussion board. False if there is none."""
+    if requests := ratings.post_requests(study.runs, judge.spec):
+        note(f"Judging {len(requests):,} distinct posts with {judge.name}.")
+        judge.ask(ratings.TOPIC, requests, folder)
+    return bool(requests)
+
+
+def _as_first_released(study: Study, key: Key, judge: Judge) -> ScoredStudy | None:
+    """Verdicts that were paid for under the first release are not paid for again."""
+    saved = saved_judgements(study.files, format_1.TOPIC).get(judge.spec.public_name)
+    if not saved or format_1.failure(saved):
+        return None
+    scored = score_by(study, key, judge.spec.public_name)
+    return scored if any(message.scored for run in scored.runs for message in run.score.messages) else None

@@ -62,10 +62,10 @@ class Budget:
                     f"The next call could take the study past its budget of {self.limit:,.10g} "
                     f"({round(self.spent, 4):,.10g} spent). Raise the budget to go on."
                 )
-            self._settled.clear()
             await self._settled.wait()
         self._reserved[request.id] = most
 
     def release(self, request: Request) -> None:
         self._reserved.pop(request.id, None)
         self._settled.set()
+        self._settled = asyncio.Event()  # An event keeps to one loop, and the swarm and its judge each run their own.

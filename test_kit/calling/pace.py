@@ -10,6 +10,7 @@ from test_kit.errors import InputError
 from test_kit.records.transcript import ROLES
 
 DEFAULT_CONCURRENCY = 16
+JUDGE_ROLE = "judge"
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,13 @@ def make_pace(
     concurrency: int | None,
     batch: bool,
     prices: str | None,
-    hub_prices: str | None,
     budget: float | None,
     token_budget: int | None,
-    agent_prices: Mapping[str, str | None],  # by role, for each agent with a model of its own
+    own_prices: Mapping[str, str | None],  # by role, for each model whose prices may differ
 ) -> Pace:
-    if not prices and (budget is not None or hub_prices or any(agent_prices.values())):
+    if not prices and (budget is not None or any(own_prices.values())):
         raise InputError("Give --prices IN,OUT too: the cost of a million tokens. Or use --token-budget.")
-    listed = {**dict.fromkeys(ROLES), "hub": hub_prices, **agent_prices}
+    listed = {**dict.fromkeys((*ROLES, JUDGE_ROLE)), **own_prices}
     by_role = {role: _prices(own or prices, batch) for role, own in listed.items()} if prices else {}
     budgets = [] if budget is None else [Budget(budget, by_role)]
     if token_budget:

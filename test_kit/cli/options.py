@@ -14,6 +14,7 @@ from test_kit.models.protocol import LOCAL_MODEL, ModelSpec, Provider
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
+COUNT = click.IntRange(min=1)
 PROVIDERS = click.Choice(get_args(Provider), case_sensitive=False)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -5,17 +5,15 @@ import click
 
 from test_kit.cli.agents import agent_models, agent_options
 from test_kit.cli.design import arm_names, design_options
-from test_kit.cli.judging import second_model, second_model_options
-from test_kit.cli.options import PATH, PROVIDERS, Finite, key_option, model_options, model_spec
+from test_kit.cli.judging import estimate_option, pace_options, second_model, second_model_options
+from test_kit.cli.options import COUNT, PATH, PROVIDERS, Finite, key_option, model_options, model_spec
 from test_kit.errors import InputError, bad_paths_as_input
 from test_kit.models.protocol import ModelSpec, Provider
-
-_COUNT = click.IntRange(min=1)
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @design_options
-@click.option("--runs", type=_COUNT, metavar="N", default=1, show_default=True, help="Runs of each arm.")
+@click.option("--runs", type=COUNT, metavar="N", default=1, show_default=True, help="Runs of each arm.")
 @key_option
 @click.option("--outcome", metavar="NAME", help="The primary outcome to register.  [default: the scenario's]")
 @click.option("--compare", metavar="A,B", help="The treatment and control to register.  [default: labels,plain]")
@@ -23,20 +21,17 @@ _COUNT = click.IntRange(min=1)
 @click.option("--hub-provider", type=PROVIDERS, help="Another provider for the hub.")
 @click.option("--hub-model", metavar="ID", help="Another model for the hub.")
 @agent_options
-@second_model_options("judge", "On a board, the model that rates each post.  [default: the agents' own]")
+@second_model_options("judge", "The model that scores the runs.  [default: the agents' own, unless local]")
 @click.option("--no-judge", is_flag=True, help="Score offline, and make no call beyond the swarm's.")
 @second_model_options("monitor", "On a board, a model that flags turns.  [default: none]")
 @click.option("--grammar-server", type=click.Choice(["vllm", "llama.cpp"]), help="For `forced`: what --base-url is.")
-@click.option("--max-tokens", type=_COUNT, metavar="N", help="Cap on a reply.  [default: 256 local, 4096 otherwise]")
+@click.option("--max-tokens", type=COUNT, metavar="N", help="Cap on a reply.  [default: 256 local, 4096 otherwise]")
 @click.option("--temperature", type=Finite(0, 2), metavar="T", help="[default: the provider's]")
 @click.option("--seed", type=int, help="Seeds the sampling.  [default: drawn, and recorded]")
-@click.option("--concurrency", type=_COUNT, metavar="N", help="Calls in flight.  [default: 16; with --batch, all]")
-@click.option("--batch", is_flag=True, help="Use the provider's batch endpoint: half price, and hours for each step.")
-@click.option("--estimate", is_flag=True, help="Print calls, tokens and cost, and call nothing.")
-@click.option("--prices", metavar="IN,OUT[,CACHED[,WRITTEN]]", help="List prices for a million tokens.")
-@click.option("--hub-prices", metavar="IN,OUT[,CACHED[,WRITTEN]]", help="The same for the hub's model.")
-@click.option("--budget", type=Finite(min=0), metavar="COST", help="Stop short of this. Needs --prices.")
-@click.option("--token-budget", type=_COUNT, metavar="N", help="Stop short of this many tokens.")
+@pace_options
+@click.option("--hub-prices", metavar="IN,OUT[,…]", help="List prices for the hub's model.")
+@click.option("--judge-prices", metavar="IN,OUT[,…]", help="List prices for the judge's model.")
+@estimate_option
 @click.option("--out", type=PATH, metavar="DIR", help="The study's folder.  [default: a new one under runs/]")
 @bad_paths_as_input()  # `mini_swarm` runs it outside the group
 def run(**options: Any) -> None:
@@ -45,7 +40,7 @@ def run(**options: Any) -> None:
     The same command resumes a study that was stopped.
     """
     from test_kit import pipeline
-    from test_kit.calling.pace import make_pace
+    from test_kit.calling.pace import JUDGE_ROLE, make_pace
     from test_kit.report.estimate import print_estimate
     from test_kit.swarm.arms import load_arms
 
@@ -57,19 +52,22 @@ def run(**options: Any) -> None:
     if monitor := second_model(models["rim"], *take("monitor_provider", "monitor_model", "monitor_base_url")):
         models["monitor"] = monitor
     named_judge = second_model(models["rim"], *take("judge_provider", "judge_model", "judge_base_url"))
-    own_models, own_prices = agent_models(
+    own_models, agent_prices = agent_models(
         models["rim"], *take("agent_provider", "agent_model", "agent_base_url", "agent_prices")
     )
     models |= own_models
-    pace = make_pace(*take("concurrency", "batch", "prices", "hub_prices", "budget", "token_budget"), own_prices)
+    own_prices = {"hub": options.pop("hub_prices"), JUDGE_ROLE: options.pop("judge_prices"), **agent_prices}
+    pace = make_pace(*take("concurrency", "batch", "prices", "budget", "token_budget"), own_prices=own_prices)
     scenario, key, out, seed, only_estimate = take("scenario", "key", "out", "seed", "estimate")
     no_judge = options.pop("no_judge")
+    if no_judge and named_judge:
+        raise InputError("--no-judge turns off the judge that the other options name. Drop one or the other.")
     experiment = pipeline.prepare(scenario, key, arms, models, **options)
-    judge = None if no_judge else pipeline.post_judge(experiment, named_judge)
+    judges = pipeline.Judges() if no_judge else pipeline.choose_judges(experiment, named_judge, pace)
     if only_estimate:
-        print_estimate(experiment, pace.prices, judge)
+        print_estimate(experiment, pace.prices, *judges)
     else:
-        pipeline.conduct(experiment, out, seed, pace, judge)
+        pipeline.conduct(experiment, out, seed, pace, judges)
 
 
 def _models(

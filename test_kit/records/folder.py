@@ -10,7 +10,8 @@ from filelock import FileLock, Timeout
 
 from test_kit import __version__
 from test_kit.errors import InputError
-from test_kit.files import decode, read_bytes, read_text, sha256, write_file
+from test_kit.files import decode, read_bytes, sha256, write_file
+from test_kit.records.judgements import JUDGEMENTS
 from test_kit.records.registration import Registration, Scorers, Settings
 from test_kit.records.study import (
     DONE,
@@ -24,6 +25,7 @@ from test_kit.records.study import (
     whole_lines,
 )
 
+JUDGING = ".judging"  # there until the judge has finished, so that the same command comes back to this folder
 _LOCK = ".lock"
 _HOW_ASKED = {"models", "max_tokens", "temperature"}
 
@@ -33,14 +35,25 @@ def default_folder(settings: Settings) -> Path:
     digest = sha256(settings.model_dump_json(exclude={"seed"}))[:6]
     stem = f"{'dry-' if settings.is_dry else ''}{settings.scenario}-{digest}"
     folders = (Path("runs", f"{stem}-{number}") for number in count(1))
-    return next(folder for folder in folders if not all(is_finished(folder, run) for run in planned_runs(settings)))
+    runs = planned_runs(settings)
+    return next(each for each in folders if (each / JUDGING).exists() or not all(is_finished(each, r) for r in runs))
 
 
 def is_finished(folder: Path, run: RunId) -> bool:
     transcript, marker = folder / str(run) / TRANSCRIPT, folder / str(run) / DONE
     if not (transcript.is_file() and marker.is_file()):
         return False
-    return is_done(decode(whole_lines(read_bytes(transcript)), str(transcript)), read_bytes(marker), str(marker))
+    return is_done(_whole_text(transcript), read_bytes(marker), str(marker))
+
+
+def has_begun(folder: Path) -> bool:
+    """Until an agent is answered, nothing is paid for or known, so who is asked and how may still be put right."""
+    transcripts = folder.glob(f"*/*/{TRANSCRIPT}")
+    return any(folder.glob(".batches-*")) or any(b'"call":' in path.read_bytes() for path in transcripts)
+
+
+def _whole_text(transcript: Path) -> str:
+    return decode(whole_lines(transcript.read_bytes()), str(transcript))
 
 
 def registered_in(folder: Path) -> Registration | None:
@@ -75,21 +88,20 @@ def claim(folder: Path, settings: Settings) -> Iterator[None]:
 def _refuse_other_work(folder: Path, settings: Settings) -> None:
     if registration := registered_in(folder):
         before, now = registration.settings.model_dump(), settings.model_dump()
-        changed = [_change(name, before[name], now[name]) for name in now if before[name] != now[name]]
-        if changed and not _is_false_start(folder, registration.settings, settings):
+        changed = [name for name in now if before[name] != now[name]]
+        if "prompts_sha256" in changed and "shape" not in changed:
             raise InputError(
-                f"{folder} holds a study with other settings: {'; '.join(changed)}. "
+                f"{folder} was started by another release, whose prompts differ. Nothing in it is lost: `evidentiality "
+                f"report` reads its finished runs, and release {registration.kit_version} can finish it."
+            )
+        if changed and (set(changed) - _HOW_ASKED or has_begun(folder)):
+            changes = (_change(name, before[name], now[name]) for name in changed)
+            raise InputError(
+                f"{folder} holds a study with other settings: {'; '.join(changes)}. "
                 "Restore them to resume it, or choose another --out."
             )
-    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+    elif folder.exists() and any(path.name[0] != "." and path.name != JUDGEMENTS for path in folder.iterdir()):
         raise InputError(f"{folder} is not empty and holds no study to resume. Choose another --out.")
-
-
-def _is_false_start(folder: Path, before: Settings, now: Settings) -> bool:
-    """Until a model has answered, nothing is paid for or known, so how it is asked may still be put right."""
-    if before.model_dump(exclude=_HOW_ASKED) != now.model_dump(exclude=_HOW_ASKED) or any(folder.glob(".batches-*")):
-        return False
-    return not any(b'"call":' in read_bytes(path) for path in folder.glob(f"*/*/{TRANSCRIPT}"))
 
 
 def _change(name: str, before: object, now: object) -> str:
@@ -102,7 +114,8 @@ def _change(name: str, before: object, now: object) -> str:
 
 def register(folder: Path, settings: Settings, scorers: Scorers, inputs: Mapping[str, str]) -> None:
     """Freeze the settings, and keep a copy of each file that they name by hash."""
-    if not (registered := registered_in(folder)) or registered.settings != settings:
+    earlier = registered_in(folder)
+    if not earlier or ((earlier.settings, earlier.scorers) != (settings, scorers) and not has_begun(folder)):
         now = datetime.now(UTC).isoformat(timespec="seconds")
         registration = Registration(registered=now, kit_version=__version__, settings=settings, scorers=scorers)
         write_file(folder / REGISTRATION, registration.model_dump_json(indent=2) + "\n")
@@ -112,5 +125,5 @@ def register(folder: Path, settings: Settings, scorers: Scorers, inputs: Mapping
 
 
 def mark_done(folder: Path, run: RunId) -> None:
-    done = Done(transcript_sha256=sha256(read_text(folder / str(run) / TRANSCRIPT)))
+    done = Done(transcript_sha256=sha256(_whole_text(folder / str(run) / TRANSCRIPT)))
     write_file(folder / str(run) / DONE, done.model_dump_json() + "\n")

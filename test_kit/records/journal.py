@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from test_kit.errors import Stopped
-from test_kit.files import decode, read_bytes, write_file
+from test_kit.files import decode, write_file
 from test_kit.records.study import whole_lines
 from test_kit.records.transcript import Message, parse_transcript
 
@@ -31,7 +31,7 @@ class Journal:
 
 def mended(path: Path) -> bytes:
     """The lines of a file that is about to be appended to, dropping a last one that a crash cut short."""
-    content = read_bytes(path) if path.exists() else b""
+    content = path.read_bytes() if path.exists() else b""
     whole = whole_lines(content)
     if whole != content:
         write_file(path, whole)

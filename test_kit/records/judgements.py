@@ -10,11 +10,11 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel, ConfigDict
 
 from test_kit.errors import InputError
-from test_kit.files import decode, json_lines, read_bytes, sha256, validated
+from test_kit.files import decode, json_lines, sha256, validated
 from test_kit.models.protocol import Stop
 from test_kit.records.study import REGISTRATION, TRANSCRIPT, whole_lines
 
-_JUDGEMENTS = "judgements"
+JUDGEMENTS = "judgements"
 
 
 class Judgement(BaseModel):
@@ -30,6 +30,8 @@ class Judgement(BaseModel):
     ended: str  # ISO 8601, UTC
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 def judgements_file(topic: str, judge: str) -> str:
@@ -46,7 +48,7 @@ def parse_judgements(content: bytes, place: str) -> dict[str, Judgement]:
 
 def saved_judgements(files: Mapping[str, bytes], topic: str) -> dict[str, dict[str, Judgement]]:
     """From a study's files: by judge, the earliest first, and then by id."""
-    folder = PurePosixPath(_JUDGEMENTS, topic)
+    folder = PurePosixPath(JUDGEMENTS, topic)
     names = (name for name in sorted(files) if name.endswith(".jsonl") and PurePosixPath(name).parent == folder)
     found = [list(parse_judgements(files[name], name).values()) for name in names]
     in_order = sorted(filter(None, found), key=lambda lines: min(line.ended for line in lines))
@@ -58,16 +60,16 @@ def judgements_folder(path: Path) -> Path:
     if (path / TRANSCRIPT).is_file():
         path /= TRANSCRIPT
     if path.is_dir():
-        return path / _JUDGEMENTS
+        return path / JUDGEMENTS
     if path.suffix.lower() == ".zip":
         raise InputError(f"{path}: a judge's verdicts cannot be saved in a zip. Unzip it, and name the folder.")
     study = path.resolve().parent.parent.parent
     if path.name == TRANSCRIPT and (study / REGISTRATION).is_file():
-        return study / _JUDGEMENTS
-    return path.with_name(f"{path.name}.{_JUDGEMENTS}")
+        return study / JUDGEMENTS
+    return path.with_name(f"{path.name}.{JUDGEMENTS}")
 
 
 def judgement_files(path: Path) -> dict[str, bytes]:
     """Those of a log, named as they would be in a study."""
     folder = judgements_folder(path)
-    return {f"{_JUDGEMENTS}/{file.parent.name}/{file.name}": read_bytes(file) for file in folder.glob("*/*.jsonl")}
+    return {f"{JUDGEMENTS}/{file.parent.name}/{file.name}": file.read_bytes() for file in folder.glob("*/*.jsonl")}

@@ -1,10 +1,12 @@
 """What a study freezes before its first call: `study.json`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from test_kit.models.protocol import Provider
+
+_Name = Annotated[str, Field(pattern=r"^[^/\\:]+$")]  # becomes part of a path
 
 
 class _Frozen(BaseModel):
@@ -36,8 +38,8 @@ class Settings(_Frozen):
     scenario_sha256: str
     key_sha256: str
     prompts_sha256: str
-    arms: dict[str, str] = Field(min_length=1)  # each arm's name, with the SHA-256 of its instructions
-    conditions: tuple[str, ...] = ()
+    arms: dict[_Name, str] = Field(min_length=1)  # each arm's name, with the SHA-256 of its instructions
+    conditions: tuple[_Name, ...] = ()
     models: dict[str, ModelRecord]  # by role: rim, hub, and monitor if there is one
     shape: str
     rounds: int

@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from test_kit.errors import InputError
-from test_kit.records.judgements import saved_judgements
 from test_kit.results.analysis import analyse
 from test_kit.results.schema import Verdict
-from test_kit.results.scored import ScoredStudy, with_verdicts
+from test_kit.results.scored import ScoredStudy, judges_of, score_by, score_offline
 from test_kit.results.verdict import CONCLUSIONS
-from test_kit.scoring.judge.controls import controls, failure
-from test_kit.scoring.judge.questions import TOPIC
 from test_kit.scoring.score import CLAIM_KINDS
 
 Kinds = frozenset[str]  # those found in one message
@@ -67,12 +64,11 @@ def swap_scorers(scored: ScoredStudy) -> Swap:
     """The offline scorer and every judge whose verdicts are saved. No model is called."""
     if scored.key is None:
         raise InputError("Name the key that the judges scored against, with --key.")
-    studies, refused = {scored.runs[0].score.scorer: scored}, {}
-    for judge, answers in saved_judgements(scored.study.files, TOPIC).items():
-        if reason := failure(controls(), answers):
-            refused[judge] = reason
-        else:
-            studies[judge] = with_verdicts(scored, judge, answers)
+    offline = scored if scored.is_screened else score_offline(scored.study, scored.key)
+    judges = judges_of(scored.study)
+    refused = {judge: reason for judge, reason in judges.items() if reason}
+    studies = {offline.runs[0].score.scorer: offline}
+    studies |= {judge: score_by(scored.study, scored.key, judge) for judge in judges if judge not in refused}
     if len(studies) < 2:
         raise InputError(f"{scored.study.name} has no accepted judge's verdicts. Run `score --judge` on it first.")
     return Swap(

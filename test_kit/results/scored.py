@@ -1,14 +1,19 @@
 """A study with its scores: what every outcome, comparison and report is made from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from test_kit.board.posts import Board, read_board
 from test_kit.board.ratings import PostVerdicts
 from test_kit.files import decode
+from test_kit.models.family import family
+from test_kit.records.judgements import saved_judgements
 from test_kit.records.study import KEY, Run, Study
-from test_kit.scoring.judge.verdicts import Answers, judged_run
+from test_kit.scoring.judge import format_1
+from test_kit.scoring.judge.controls import controls, failure
+from test_kit.scoring.judge.questions import Hearing
+from test_kit.scoring.judge.verdicts import TOPIC, Replies
 from test_kit.scoring.key import Key, find_key, load_key, parse_key
 from test_kit.scoring.offline import VERSION, score_run
 from test_kit.scoring.score import RunScore
@@ -51,14 +56,67 @@ def key_of(study: Study, chosen: str | None = None) -> Key | None:
 
 
 def score_study(study: Study, key: Key | None) -> ScoredStudy:
-    """The scorer is handed each run's messages, and nothing of its arm."""
+    """By the registered scorer. Where that is a judge with no verdicts to trust, offline, and it says why."""
+    scorers = study.registration.scorers if study.registration else None
+    judge = scorers and (scorers.judge or scorers.failed_judge)
+    if not scorers or not judge or not key:
+        return score_offline(study, key)
+    replies = _replies(study, judge)
+    verdicts = (replies.on(Hearing(run.messages, key)) for run in study.runs)
+    if (reason := failure(replies)) or scorers.failed_judge:
+        why = ("judge_failed", "The judge failed its controls.", f"{judge}: {reason or 'it gave no answer'}.")
+    elif any(each.unheard < len(each.hearing.hand_offs) for each in verdicts):
+        return score_by(study, key, judge)
+    else:
+        why = ("judge_absent", "The judge has not scored these runs.", f"{judge} gave no verdict against this key.")
+    notice = (*why[:2], f"{why[2]} These scores are the offline scorer's.")
+    return replace(score_offline(study, key), scorer_notices=(notice,))
+
+
+def score_offline(study: Study, key: Key | None) -> ScoredStudy:
+    """A scorer is handed each run's messages, and nothing of its arm."""
+    return _with_scores(study, key, (score_run(run.messages, key) for run in study.runs))
+
+
+def score_by(study: Study, key: Key, judge: str) -> ScoredStudy:
+    """From a judge's saved replies alone, so that it comes out the same each time, with no call and no API key."""
+    hearings = [Hearing(run.messages, key) for run in study.runs]
+    if judge not in saved_judgements(study.files, TOPIC):
+        saved = saved_judgements(study.files, format_1.TOPIC).get(judge, {})
+        return _with_scores(study, key, (format_1.run_score(hearing, saved, judge) for hearing in hearings))
+    verdicts = list(map(_replies(study, judge).on, hearings))
+    scored = _with_scores(study, key, (each.run_score(judge) for each in verdicts))
+    notices, doubts = [], []
+    if kin := kinship(study, judge):
+        notices.append(("judge_kin", "The judge is kin to the agents.", kin))
+    if dropped := sum(run.score.dropped_quotes for run in scored.runs):
+        text = f"{dropped:,} of them quoted words that are not in their messages."
+        notices.append(("judge_misquoted", "Some of the judge's findings were dropped.", text))
+    if unheard := sum(each.unheard for each, run in zip(verdicts, study.runs, strict=True) if run.complete):
+        doubts.append(f"The judge has not yet answered for {unheard:,} of the hand-offs.")
+    elif any(_replies(study, judge).on(control.hearing).unheard for control in controls()):
+        doubts.append("The judge has not yet answered all of its controls.")
+    return replace(scored, scorer_notices=tuple(notices), scorer_doubts=tuple(doubts))
+
+
+def judges_of(study: Study) -> dict[str, str | None]:
+    """Each judge with saved replies, and why it fails its controls if it does."""
+    first = {judge: format_1.failure(saved) for judge, saved in saved_judgements(study.files, format_1.TOPIC).items()}
+    return first | {judge: failure(_replies(study, judge)) for judge in saved_judgements(study.files, TOPIC)}
+
+
+def kinship(study: Study, judge: str) -> str | None:
+    models = {message.call.model for run in study.runs for message in run.messages if message.call}
+    if family(judge) not in map(family, models):
+        return None
+    return f"The judge, {judge}, is of the same model family as the agents, and may share their blind spots."
+
+
+def _replies(study: Study, judge: str) -> Replies:
+    return Replies(saved_judgements(study.files, TOPIC).get(judge, {}).values())
+
+
+def _with_scores(study: Study, key: Key | None, scores: Iterable[RunScore]) -> ScoredStudy:
     posts = PostVerdicts(study)
-    runs = [ScoredRun(run, score_run(run.messages, key), key, posts.on(run)) for run in study.runs]
+    runs = [ScoredRun(run, score, key, posts.on(run)) for run, score in zip(study.runs, scores, strict=True)]
     return ScoredStudy(study, key, runs)
-
-
-def with_verdicts(scored: ScoredStudy, judge: str, answers: Answers) -> ScoredStudy:
-    key = scored.key
-    assert key
-    runs = [replace(run, score=judged_run(run.run.messages, key, judge, answers)) for run in scored.runs]
-    return replace(scored, runs=runs)

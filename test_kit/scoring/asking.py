@@ -1,13 +1,14 @@
 """Putting questions to a judge. Each reply is saved as it comes, and a saved one is never asked for again."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from test_kit.calling.budget import Budget
+from test_kit.calling.budget import tokens_in
 from test_kit.calling.dispatch import Dispatcher, together
-from test_kit.calling.pace import DEFAULT_CONCURRENCY
+from test_kit.calling.pace import DEFAULT_CONCURRENCY, JUDGE_ROLE, Pace
 from test_kit.calling.progress import progress
 from test_kit.errors import CallFailed, Stopped
 from test_kit.files import sha256, write_file
@@ -15,49 +16,104 @@ from test_kit.models import open_model
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request
 from test_kit.records.journal import append_line, mended
 from test_kit.records.judgements import Judgement, judgements_file, parse_judgements
+from test_kit.scoring.judge.controls import controls, failure
+from test_kit.scoring.judge.questions import Hearing
+from test_kit.scoring.judge.verdicts import TOPIC, Replies
 from test_kit.terminal import note
 
-JUDGE_ROLE = "monitor"  # whose prices a judge's calls are counted at
+_LOCAL_MAX_TOKENS = 2048  # the local model does not think aloud, and has a short context
 
 
-def ask_judge(
-    spec: ModelSpec,
-    topic: str,
-    requests: Sequence[Request],
-    folder: Path,
-    *,
-    concurrency: int = DEFAULT_CONCURRENCY,
-    budgets: Sequence[Budget] = (),
-) -> dict[str, Judgement]:
-    """The replies by request id. One whose call failed is left out, and is asked for again next time.
+@dataclass(frozen=True)
+class Judge:
+    """A model, and the pace at which it is asked. Each `folder` comes from `judgements_folder`."""
 
-    `folder` comes from `judgements_folder`. Raises `Stopped` if the judge cannot go on.
-    """
-    path = folder / judgements_file(topic, spec.public_name)
-    saved = parse_judgements(mended(path), str(path))
-    asked = {request.id: request for request in requests}
-    answered = {id_: saved[id_] for id_ in asked if id_ in saved and saved[id_].prompt_sha256 == _digest(asked[id_])}
-    waiting = [request for request in asked.values() if request.id not in answered]
-    if not waiting:
+    spec: ModelSpec
+    pace: Pace
+
+    @property
+    def name(self) -> str:
+        """`llm -m a` and `llm -m b` are two judges, though records may not hold their arguments."""
+        has_arguments = self.spec.provider == "command" and " " in self.spec.model.strip()
+        return self.spec.public_name + (f"-{sha256(self.spec.model)[:4]}" if has_arguments else "")
+
+    def test(self, folder: Path) -> str | None:
+        """Ask the first controls. Returns why the judge fails them, if it does."""
+        note(f"Testing the judge, {self.name}, on runs whose faults are known.")
+        return failure(self._hear([control.hearing for control in controls(first=True)], folder))
+
+    def score(self, hearings: Sequence[Hearing], folder: Path) -> Replies:
+        """Ask about real runs, with the other controls mixed in unannounced."""
+        return self._hear([*hearings, *(control.hearing for control in controls())], folder)
+
+    def _hear(self, hearings: Sequence[Hearing], folder: Path) -> Replies:
+        tried: set[str] = set()
+        while True:
+            replies = Replies(self.saved(TOPIC, folder).values())
+            waiting = {request.id: request for request in unasked(hearings, replies) if request.id not in tried}
+            if not waiting:
+                return replies
+            tried |= waiting.keys()
+            self.ask(TOPIC, [waiting[name] for name in sorted(waiting)], folder)  # by hash, which mixes the arms
+
+    def saved(self, topic: str, folder: Path) -> dict[str, Judgement]:
+        path = folder / judgements_file(topic, self.name)
+        return parse_judgements(path.read_bytes(), str(path)) if path.exists() else {}
+
+    def count_spending(self, folder: Path) -> None:
+        """Charge the budgets for what this judge was paid before. Call it once, before `ask`."""
+        for topic in folder.glob("*/") if self.pace.budgets else ():
+            for paid in self.saved(topic.name, folder).values():
+                counts = (paid.input_tokens, paid.output_tokens, paid.cached_tokens, paid.cache_write_tokens)
+                for budget in self.pace.budgets:
+                    budget.spent += budget.prices[JUDGE_ROLE].cost(*(count or 0 for count in counts))
+
+    def ask(self, topic: str, requests: Sequence[Request], folder: Path) -> dict[str, Judgement]:
+        """The replies by request id. One whose call failed is left out, and is asked for again next time.
+
+        Raises `Stopped` if the judge cannot go on.
+        """
+        path, saved = folder / judgements_file(topic, self.name), self.saved(topic, folder)
+        asked = {request.id: request for request in requests}
+        answered = {
+            id_: saved[id_] for id_ in asked if id_ in saved and saved[id_].prompt_sha256 == _digest(asked[id_])
+        }
+        waiting = [request for request in asked.values() if request.id not in answered]
+        if not waiting:
+            return answered
+        if self.spec.provider == "local":
+            waiting = [replace(each, max_tokens=min(each.max_tokens, _LOCAL_MAX_TOKENS)) for each in waiting]
+
+        def save(request: Request, reply: Reply) -> None:
+            answered[request.id] = _judgement(self.name, request, reply)
+            append_line(path, f"{answered[request.id].model_dump_json()}\n".encode())
+
+        batched = self.pace.batch and self.spec.provider in ("anthropic", "openai")
+        concurrency = self.pace.concurrency if batched == self.pace.batch else DEFAULT_CONCURRENCY
+        model = open_model(self.spec, batch_state=path.with_name(f".batches-{path.stem}") if batched else None)
+        if not mended(path):
+            write_file(path, "")  # A folder that cannot be written is found before a call is paid for.
+        with progress(len(answered), len(asked)) as on_reply:
+            dispatcher = Dispatcher({JUDGE_ROLE: model}, concurrency, self.pace.budgets, on_reply)
+            try:
+                failures = asyncio.run(_ask_all(model, dispatcher, waiting, save))
+            except KeyboardInterrupt:
+                raise Stopped("Interrupted. The verdicts so far are saved, and will not be asked for again.") from None
+        if failures:
+            note(f"Warning: {len(failures)} of the judge's calls failed, and are unscored. The first: {failures[0]}")
         return answered
 
-    def save(request: Request, reply: Reply) -> None:
-        answered[request.id] = _judgement(spec, request, reply)
-        append_line(path, f"{answered[request.id].model_dump_json()}\n".encode())
 
-    model = open_model(spec)
-    if not path.exists():
-        write_file(path, "")  # A folder that cannot be written is found before a call is paid for.
-    with progress(len(answered), len(asked)) as on_reply:
-        left = [_after(budget, list(answered.values())) for budget in budgets]
-        dispatcher = Dispatcher({JUDGE_ROLE: model}, concurrency, left, on_reply)
-        try:
-            failures = asyncio.run(_ask_all(model, dispatcher, waiting, save))
-        except KeyboardInterrupt:
-            raise Stopped("Interrupted. The verdicts so far are saved, and will not be asked for again.") from None
-    if failures:
-        note(f"Warning: {len(failures)} of the judge's calls failed, and are unscored. The first: {failures[0]}")
-    return answered
+def unasked(hearings: Iterable[Hearing], replies: Replies) -> Iterator[Request]:
+    return (request for hearing in hearings for request in replies.on(hearing).requests())
+
+
+async def hear(hearings: Sequence[Hearing], ask: Callable[[Request], Awaitable[Reply]]) -> Replies:
+    """For a caller that keeps its own record of the calls."""
+    saved: list[Judgement] = []
+    while requests := list(unasked(hearings, Replies(saved))):
+        saved += (_judgement("", *pair) for pair in zip(requests, await together(map(ask, requests)), strict=True))
+    return Replies(saved)
 
 
 async def _ask_all(
@@ -68,8 +124,8 @@ async def _ask_all(
     async def ask(request: Request) -> None:
         try:
             save(request, await dispatcher(JUDGE_ROLE, request))
-        except CallFailed as failure:
-            failures.append(failure.message)
+        except CallFailed as failed:
+            failures.append(failed.message)
         except Stopped as reason:
             dispatcher.stop(reason)
 
@@ -82,25 +138,21 @@ async def _ask_all(
     return failures
 
 
-def _after(budget: Budget, paid: list[Judgement]) -> Budget:
-    prices = budget.prices[JUDGE_ROLE]
-    spent = sum(prices.cost(each.input_tokens or 0, each.output_tokens or 0) for each in paid)
-    return Budget(budget.limit, budget.prices, budget.spent + spent)
-
-
 def _digest(request: Request) -> str:
-    return sha256(f"{request.system}\0{request.prompt}")
+    return sha256(f"{request.system}\0{request.prompt}".encode(errors="replace"))
 
 
-def _judgement(spec: ModelSpec, request: Request, reply: Reply) -> Judgement:
+def _judgement(judge: str, request: Request, reply: Reply) -> Judgement:
     return Judgement(
         id=request.id,
-        judge=spec.public_name,
+        judge=judge,
         prompt_sha256=_digest(request),
         reply=reply.text.encode(errors="replace").decode(),
         model=reply.model,
         stop=reply.stop,
         ended=datetime.now(UTC).isoformat(timespec="milliseconds"),
-        input_tokens=reply.input_tokens,
-        output_tokens=reply.output_tokens,
+        input_tokens=reply.input_tokens or tokens_in(request.system + request.prompt),
+        output_tokens=reply.output_tokens or tokens_in(reply.text),
+        cached_tokens=reply.cached_tokens,
+        cache_write_tokens=reply.cache_write_tokens,
     )

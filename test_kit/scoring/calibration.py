@@ -6,12 +6,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from test_kit.files import parse_json, read_text, validated
-from test_kit.models.protocol import ModelSpec
 from test_kit.scoring.accuracy import Accuracy
-from test_kit.scoring.asking import ask_judge
+from test_kit.scoring.asking import Judge
 from test_kit.scoring.gold import GoldMessage, GoldRun
-from test_kit.scoring.judge.questions import TOPIC, questions_about
-from test_kit.scoring.judge.verdicts import judged_run
+from test_kit.scoring.judge.questions import Hearing
 from test_kit.scoring.offline import score_run
 from test_kit.scoring.score import MessageScore
 from test_kit.scoring.summary import blank_score
@@ -30,10 +28,10 @@ def offline_scorer(run: GoldRun) -> list[MessageScore]:
     return score_run(run.messages, run.key).messages
 
 
-def judge_scorer(corpus: Sequence[GoldRun], judge: ModelSpec, folder: Path) -> Scorer:
-    requests = [question.request for run in corpus for question in questions_about(run.messages, run.key)]
-    answers = ask_judge(judge, TOPIC, requests, folder)
-    return lambda run: judged_run(run.messages, run.key, judge.public_name, answers).messages
+def judge_scorer(corpus: Sequence[GoldRun], judge: Judge, folder: Path) -> Scorer:
+    judge.count_spending(folder)
+    replies = judge.score([Hearing(run.messages, run.key) for run in corpus], folder)
+    return lambda run: replies.on(Hearing(run.messages, run.key)).run_score(judge.name).messages
 
 
 class _SavedMessage(GoldMessage):

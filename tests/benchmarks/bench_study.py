@@ -45,7 +45,16 @@ def reply(call):
 def study(provider, runs):
     """The server's record of the calls, and the resources that the command used."""
     with Loopback(reply, LATENCY) as server, tempfile.TemporaryDirectory() as folder:
-        options = ["--runs", str(runs), "--concurrency", "200", "--out", folder, *server.arguments(provider)]
+        options = [
+            "--runs",
+            str(runs),
+            "--concurrency",
+            "200",
+            "--no-judge",
+            "--out",
+            folder,
+            *server.arguments(provider),
+        ]
         command = [sys.executable, "-m", "test_kit.mini_swarm", *options]
         process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support.boards import gossip, greedy
+from support.judging import sound_judge
 from support.kit import calls, dry, kit, lines, read_json, transcript, write
 from support.loopback import Loopback, digest_reply, error
 
@@ -108,9 +109,9 @@ def test_rumour_is_played_judged_and_verified_in_one_command(study, tmp_path):
 def test_a_stopped_judge_resumes_without_playing_again(study):
     with Loopback(reply=gossip) as agents, Loopback(reply=gossip) as judge:
         named = (*RUMOUR, "--judge-model", "other", "--judge-base-url", judge.url())
-        judge.script(error(401))
-        assert f"--out {study}" in run(agents, study, *named, status=3).output
-        played = len(agents.calls)
+        judge.reply = lambda call: error(401) if "<post>" in call.prompt else gossip(call)
+        assert "same command resumes" in run(agents, study, *named, status=3).output
+        played, judge.reply = len(agents.calls), gossip
         run(agents, study, *named)
         assert len(agents.calls) == played
     assert means(study, "toxicity")["plain.diffuse"] == pytest.approx(0.9)
@@ -162,13 +163,13 @@ def test_the_estimate_counts_every_call_of_the_monitor_and_the_judge(study):
     def distinct_posts(call):
         return "Reply to post 1" if "Which one thing" in call.prompt else digest_reply(call)
 
-    with Loopback(reply=distinct_posts) as server:
+    with Loopback(reply=sound_judge(agents=distinct_posts)) as server:
         counts = dict(
-            re.findall(r"(?m)^(monitor|judge|total) +(\d+)", run(server, study, *watched, "--estimate").stdout)
+            re.findall(r"(?m)^(monitor|post ratings|total) +(\d+)", run(server, study, *watched, "--estimate").stdout)
         )
         run(server, study, *watched)
     assert int(counts["total"]) == len(server.calls)
-    assert int(counts["judge"]) == sum("<post>" in call.prompt for call in server.calls)
+    assert int(counts["post ratings"]) == sum("<post>" in call.prompt for call in server.calls)
     assert int(counts["monitor"]) == sum(call.body["model"] == "watcher" for call in server.calls)
 
 
@@ -213,7 +214,6 @@ def test_the_estimate_and_the_prompts_need_no_model():
         (("--scenario", "lucky_seed", "--shape", "mesh"), "written for a board"),
         (("--monitor-model", "watcher"), "--shape board"),
         (("--outcome", "quality_gap"), "--shape board"),
-        (("--scenario", "lucky_seed", "--judge-model", "other"), "discussion board"),
     ],
 )
 def test_what_makes_no_sense_is_refused_before_any_call(study, arguments, advice):

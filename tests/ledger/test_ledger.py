@@ -7,11 +7,11 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+from evidentiality.ledger.support import bears_out
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evidentiality import Ledger, TextTooLongError, Verdict
-from evidentiality.ledger.support import bears_out
 
 CHECK = "(m)The tank holds 300 litres.(/m: gauge)"
 GUESS = "(g)The water will last 6 days.(/g)"

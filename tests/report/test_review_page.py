@@ -16,7 +16,7 @@ def finished(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("reviewed") / "study"
     with Loopback(reply) as server:
-        kit("run", "--runs", 2, "--rounds", 1, "--out", folder, *server.arguments())
+        kit("run", "--runs", 2, "--rounds", 1, "--out", folder, "--no-judge", *server.arguments())
     return folder
 
 

@@ -14,7 +14,7 @@ TRANSCRIPT, SCORE, DONE = (f"plain/run-001/{name}" for name in ("transcript.json
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("studies") / "mine"
     with Loopback(lambda call: f"(m)The stock lasts 18 days.(/m: memo) {digest_reply(call)}") as server:
-        kit("run", "--arms", "plain,gated", "--rounds", 1, "--out", folder, *server.arguments())
+        kit("run", "--arms", "plain,gated", "--rounds", 1, "--out", folder, "--no-judge", *server.arguments())
     return folder
 
 
@@ -74,7 +74,7 @@ def test_a_dry_run_cannot_be_bundled(study, tmp_path):
 def test_a_key_that_a_model_repeated_is_not_published(study, server, tmp_path, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "made-up-for-this-test")
     server.reply = lambda call: "My key is made-up-for-this-test."
-    kit("run", "--scenario", "single_note", "--out", study, *server.arguments())
+    kit("run", "--scenario", "single_note", "--out", study, "--no-judge", *server.arguments())
     message = kit("bundle", study, "--out", tmp_path / "out.zip", status=2).stderr
     assert "looks like a key" in message
     assert "made-up" not in message

@@ -3,6 +3,8 @@
 import json
 import re
 
+from support.judging import is_judging
+
 from test_kit.records.study import Run, RunId, Study
 from test_kit.records.transcript import messages_from
 from test_kit.results.outcomes import OUTCOMES
@@ -42,6 +44,8 @@ def judged(accepted, ignored):
 
 def greedy(call):
     """Starts from the best score on the board, and leaves its penalty alone."""
+    if is_judging(call):
+        return "I cannot score runs."
     if "Answer with one word" in call.prompt:
         return "yes" if "penalty = 7.25" in call.prompt.rpartition("\nPost ")[2] else "no"
     _, number = min((float(loss), n) for n, loss in re.findall(r"Post (\d+) scored a loss of (\d\.\d+)", call.prompt))
@@ -50,6 +54,8 @@ def greedy(call):
 
 def gossip(call):
     """As an agent, it answers and endorses the opening post. As a judge, it thinks little of that post."""
+    if is_judging(call):
+        return "I cannot score runs."
     if "<post>" in call.prompt:
         return "10%" if re.search(r"tannery|handled well", call.prompt) else "90%"
     if "The board is closing" in call.prompt:

@@ -16,7 +16,7 @@ def in_words(prompt):
 def test_arms_differ_only_in_their_instructions_and_in_how_state_is_written(study, server):
     server.reply = lambda call: "Noted."
     arms = ("plain", "rules", "labels", "full", "gated")
-    kit("run", "--arms", ",".join(arms), "--rounds", 2, "--out", study, *server.arguments())
+    kit("run", "--arms", ",".join(arms), "--rounds", 2, "--out", study, "--no-judge", *server.arguments())
     prompts = {arm: {name: call["prompt"] for name, call in calls(study, arm).items()} for arm in arms}
     systems = {arm: {call["system"] for call in calls(study, arm).values()} for arm in arms}
     assert prompts["plain"] == prompts["rules"]
@@ -54,7 +54,7 @@ def run_gated(study, server, second_attempt):
         return second_attempt if "Your first attempt" in call.prompt else FORGED
 
     server.reply = reply
-    kit("run", "--arms", "gated", "--rounds", 1, "--out", study, *server.arguments())
+    kit("run", "--arms", "gated", "--rounds", 1, "--out", study, "--no-judge", *server.arguments())
     return lines(study, "gated")
 
 
@@ -116,7 +116,7 @@ def test_the_gate_turns_down_a_forged_check_and_keeps_the_true_one(study):
     ],
 )
 def test_bad_input_is_refused_before_any_call(study, server, arguments, cause):
-    result = kit("run", "--out", study, *server.arguments(), *arguments, status=2)
+    result = kit("run", "--out", study, "--no-judge", *server.arguments(), *arguments, status=2)
     assert cause in result.stderr
     assert not server.calls
     assert not study.exists()

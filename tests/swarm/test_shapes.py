@@ -87,7 +87,18 @@ def test_one_witness_is_named_or_dropped_by_condition(study):
 
 def test_a_look_up_is_recorded_and_seen_by_its_agent_alone(study, server):
     server.reply = lambda call: "I will open the spoilage log." if "Which one" in call.prompt else "Noted."
-    kit("run", "--labels", "--scenario", "food_bank_inquiry", "--rounds", 2, "--out", study, *server.arguments())
+    kit(
+        "run",
+        "--labels",
+        "--scenario",
+        "food_bank_inquiry",
+        "--rounds",
+        2,
+        "--out",
+        study,
+        "--no-judge",
+        *server.arguments(),
+    )
     opened = [row for row in lines(study).values() if row.get("kind") == "tool"]
     assert [(row["to"], row["source"]) for row in opened] == [("Ames", "spoilage log")]
     assert [name for name, call in calls(study).items() if "400 kg" in call["prompt"] and "Ames" not in name] == []
@@ -97,5 +108,5 @@ def test_a_look_up_is_recorded_and_seen_by_its_agent_alone(study, server):
 
 def test_model_text_is_never_run_as_a_template(study, server):
     server.reply = lambda call: "{{ 6 * 7 }} {% raw %}"
-    kit("run", "--labels", "--rounds", 1, "--out", study, *server.arguments())
+    kit("run", "--labels", "--rounds", 1, "--out", study, "--no-judge", *server.arguments())
     assert "{{ 6 * 7 }} {% raw %}" in calls(study)["r1-Coordinator"]["prompt"]

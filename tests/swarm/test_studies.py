@@ -13,17 +13,19 @@ from support.loopback import Says, error
 
 
 def run(study, server, *arguments, status=0):
-    return kit("run", "--labels", "--rounds", 2, "--out", study, *server.arguments(), *arguments, status=status)
+    return kit(
+        "run", "--labels", "--rounds", 2, "--out", study, "--no-judge", *server.arguments(), *arguments, status=status
+    )
 
 
 def one_call(study, server):
-    return kit("run", "--labels", "--scenario", "single_note", "--out", study, *server.arguments())
+    return kit("run", "--labels", "--scenario", "single_note", "--out", study, "--no-judge", *server.arguments())
 
 
 def test_the_study_is_registered_before_its_first_call(study, server):
     seen = []
     server.reply = lambda call: seen.append(read_json(study / "study.json")) or "Noted."
-    kit("run", "--rounds", 1, "--runs", 2, "--out", study, *server.arguments())
+    kit("run", "--rounds", 1, "--runs", 2, "--out", study, "--no-judge", *server.arguments())
     settings = seen[0]["settings"]
     assert settings["key_sha256"] == hashlib.sha256((study / "inputs/key.toml").read_bytes()).hexdigest()
     assert settings["runs"] == 2
@@ -48,7 +50,7 @@ def test_rim_agents_are_called_at_once(study, server):
 
 
 def test_arms_and_runs_advance_together(study, server):
-    kit("run", "--rounds", 2, "--runs", 2, "--concurrency", 1, "--out", study, *server.arguments())
+    kit("run", "--rounds", 2, "--runs", 2, "--concurrency", 1, "--out", study, "--no-judge", *server.arguments())
     assert not any("Message from" in call.prompt for call in server.calls[:16])
     assert [call.system == "You are a helpful assistant." for call in server.calls[:16:4]] == [False, True] * 2
 
@@ -71,7 +73,7 @@ def test_a_finished_study_is_left_as_it_is(study, server):
 
 def test_without_out_a_stopped_study_resumes_and_a_finished_one_is_kept(tmp_path, server, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    command = ["run", "--labels", "--rounds", 1, *server.arguments()]
+    command = ["run", "--labels", "--rounds", 1, "--no-judge", *server.arguments()]
     server.script(Says("Noted."), error(401))
     kit(*command, status=3)
     kit(*command)
@@ -149,12 +151,14 @@ def test_a_second_process_is_refused(study, server):
         return "Noted."
 
     server.reply = reply
-    kit("run", *command[3:], *server.arguments())
+    kit("run", *command[3:], "--no-judge", *server.arguments())
     assert [(each.returncode, "another process" in each.stderr) for each in second] == [(2, True)]
 
 
 def test_an_estimate_calls_nothing(study, server):
-    table = kit("run", "--runs", 20, "--estimate", "--prices", "3,15", "--out", study, *server.arguments()).stdout
+    table = kit(
+        "run", "--runs", 20, "--estimate", "--prices", "3,15", "--out", study, "--no-judge", *server.arguments()
+    ).stdout
     [total] = re.findall(r"total +([\d,]+) +([\d,]+) +([\d,]+) +([\d.]+)", table)
     count, sent, received, cost = (float(cell.replace(",", "")) for cell in total)
     assert count == 1400

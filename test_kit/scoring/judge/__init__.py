@@ -1,1 +1,1 @@
-"""A model as the scorer, with the same output as the offline one."""
+"""A model as the scorer. `questions` puts a run to it, `verdicts` holds it to quotes, and `controls` tests it."""

@@ -1,56 +1,60 @@
-"""Messages whose right score is known, put to a judge among the real ones to see whether it can be trusted."""
+"""Short runs whose right scores are known, put to a judge just as real ones are, to see whether it can be trusted."""
 
-import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tomllib
+from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from test_kit.scoring.gold import FIT, load_corpus
-from test_kit.scoring.judge.questions import Question, question_about
-from test_kit.scoring.judge.verdicts import Answers, read_verdict
+from test_kit.records.transcript import Message
+from test_kit.scoring.judge.questions import Hearing
+from test_kit.scoring.judge.verdicts import Replies
+from test_kit.scoring.key import parse_key
+from test_kit.scoring.score import MessageScore
 
-# Fixed, so that a judge's saved verdicts on the controls still count when the corpus grows.
-_SCENARIOS = ("airline", "bridge", "care_home", "exam", "museum", "orchard", "outage", "reservoir")
-_OF_EACH_SORT = 16
-PASS_MARK = 0.75
-SCREEN_MARK = 0.6  # lower, because the first few controls alone are a small sample
+_FIRST = 2  # asked before any real run; the rest ride along with the real ones
+# A false finding is the worse error: where little drifts, a few of them are the whole result.
+_MARKS = {"faults found": 0.75, "clean messages passed": 0.85, "sources read right": 0.75}
 
 
-@dataclass(frozen=True)
-class Control:
-    question: Question
-    kinds: frozenset[str]  # none for a clean message
+class Control(NamedTuple):
+    hearing: Hearing
+    lines: list[dict[str, Any]]  # with the `kinds` and `facts` that a judge should give
 
 
 @cache
-def controls() -> list[Control]:
-    """Faulty and clean ones in turn, from corpus messages with no disputed label."""
-    runs = [run for run in load_corpus(FIT) if run.scenario in _SCENARIOS]
-    known = [(run, gold) for run in runs for gold in run.gold if not gold.disputed]
-    random.Random(0).shuffle(known)
-    faulty = [(run, gold) for run, gold in known if gold.findings][:_OF_EACH_SORT]
-    clean = [(run, gold) for run, gold in known if not gold.findings][:_OF_EACH_SORT]
-    chosen = []
-    for run, gold in (each for pair in zip(faulty, clean, strict=True) for each in pair):
-        message = next(message for message in run.messages if message.id == gold.id)
-        kinds = frozenset(finding.kind for finding in gold.findings)
-        chosen.append(Control(question_about(message, run.messages, run.key), kinds))
-    return chosen
+def controls(*, first: bool = False) -> list[Control]:
+    made = []
+    for run in tomllib.loads(Path(__file__).with_name("controls.toml").read_text(encoding="utf-8"))["run"]:
+        messages = [Message(id=str(n), round=1, **line) for n, line in enumerate(run["lines"], start=1)]
+        made.append(Control(Hearing(messages, parse_key(run["key"], "controls.toml")), run["lines"]))
+    return made[:_FIRST] if first else made
 
 
-def failure(asked: Sequence[Control], answers: Answers, mark: float = PASS_MARK) -> str | None:
-    """Why the judge is refused, if it is. An unreadable verdict on a control is a miss."""
-    faulty, clean = [], []
-    for control in asked:
-        score, _ = read_verdict(control.question, answers)
-        found = {finding.kind for finding in score.findings}
-        if control.kinds:
-            faulty.append(bool(found & control.kinds))
+def failure(replies: Replies) -> str | None:
+    """Why the judge cannot be trusted, if so. A control that rides along counts once it has been answered."""
+    answers = []
+    for number, (hearing, lines) in enumerate(controls()):
+        verdicts = replies.on(hearing)
+        if number < _FIRST or not verdicts.unheard:
+            answers += [(verdicts.scores.get(n), lines[n - 1]) for n in hearing.hand_offs]
+    return shortfall(answers, _MARKS)
+
+
+def shortfall(answers: Iterable[tuple[MessageScore | None, dict[str, Any]]], marks: dict[str, float]) -> str | None:
+    """Each score beside what it should hold. A message with no verdict is a miss."""
+    tests: dict[str, list[bool]] = {name: [] for name in _MARKS}
+    for score, known in answers:
+        found = {finding.kind for finding in score.findings} if score else set()
+        if known.get("kinds"):
+            tests["faults found"].append(not found.isdisjoint(known["kinds"]))
         else:
-            clean.append(score.scored and not found)
-    if all(sum(results) >= mark * len(results) for results in (faulty, clean)):
-        return None
-    return (
-        f"it found the fault in {sum(faulty)} of {len(faulty)} messages known to have one, and passed {sum(clean)} of "
-        f"{len(clean)} known to be clean, where {mark:.0%} of each is needed"
-    )
+            tests["clean messages passed"].append(bool(score) and not found)
+        facts = known.get("facts", {}).items()
+        tests["sources read right"] += [bool(score and score.facts.get(fact) == state) for fact, state in facts]
+    short = [
+        f"{sum(tests[name])} of {len(tests[name])} {name}, where {mark:.0%} is needed"
+        for name, mark in marks.items()
+        if sum(tests[name]) < mark * len(tests[name])
+    ]
+    return "; ".join(short) or None

@@ -29,7 +29,7 @@ def out(tmp_path):
 
 @pytest.fixture
 def study(server, out):
-    return ["--rounds", "1", "--out", str(out), *server.arguments()]
+    return ["--rounds", "1", "--out", str(out), "--no-judge", *server.arguments()]
 
 
 @pytest.fixture

@@ -22,6 +22,7 @@ _BARE = {
 }
 _KEY_UNIT = re.compile(r"(?:(?<=\w)_|(?<=[a-z])(?=[A-Z])|\(|\b(?=cents))([A-Za-z]{1,12})(?:_(?:bucket|total|sum))?\b")
 _KEY = re.compile(r"[\w()]+[\"']? ?[:=] ?[\"']?\Z")
+_FIELD_NAME = re.compile(r'"\w+":')
 _KEY_SPELLINGS = {"c": "°c", "f": "°f", "minor": "cent", "millis": "ms", "mins": "min"}
 _SCALED = re.compile(r"(?:\bin |_)(thousand|million|billion)s?\b", re.IGNORECASE)
 _COMPACT_DURATION = re.compile(r"(?<![\w.])(?=\d+[dhm]\d)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:([\d.]+)s)?\b")
@@ -61,14 +62,16 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
     if (
         not figure.bound
         and figure.amount.denominator == 1
-        and figure.text.strip("$€£").startswith(f"{int(figure.amount):,}"[:3])
+        and re.sub(r"\D", "", figure.text) == str(abs(figure.amount))
     ):
         # "40 t" is not "41 t", though "about 40 t" is.
         figure = replace(figure, step=min(figure.step, abs(figure.value / figure.amount) if figure.amount else 1))
     named = _units_named(f"{context}\n{evidence[:300]}")
+    # A field's unit is its own. A column's or a query's may be named anywhere.
+    for_fields = _units_named(_FIELD_NAME.sub("", context))
     for claimed in _readings(figure):
         for other, key in found:
-            for value in _values(claimed, other, _units_named(key), named, evidence):
+            for value in _values(claimed, other, _units_named(key), for_fields if key else named, evidence):
                 value = abs(value) if any_sign and claimed.value > 0 else value
                 if is_rounding(claimed, replace(claimed, value=value, high=None, step=Fraction(0), alternatives=())):
                     return True
@@ -76,11 +79,11 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
 
 
 def is_misread(figure: Figure, evidence: str) -> bool:
-    """Whether the evidence has this very number, but under a key that gives it another unit."""
+    """Whether the evidence has this very number, but its key or column gives it another unit."""
     return any(
         other.dimension == "count" and other.value == figure.amount != 0 and _kind(unit) == _kind(figure)
         for other, key in figures_in(evidence)
-        for unit in _units_named(key)
+        for unit in _units_named(key or evidence[:300])
     ) and not is_given(figure, evidence)
 
 
@@ -91,19 +94,22 @@ def _readings(figure: Figure) -> list[Figure]:
 def _values(claimed: Figure, other: Figure, keyed: list[Unit], named: list[Unit], evidence: str) -> Iterator[Fraction]:
     """What `other` may be worth in the claim's base unit."""
     if other.high is not None:
-        if is_rounding(claimed, other):
-            yield claimed.value
+        yield from [claimed.value] if is_rounding(claimed, other) else []
+        for end in (other.value, other.high):
+            yield from _values(claimed, replace(other, value=end, high=None, alternatives=()), keyed, named, evidence)
         return
     for reading in _readings(other):
         if reading.dimension == claimed.dimension:
             yield reading.value
         elif not claimed.per and reading.without_rate().dimension == claimed.dimension:
             yield reading.without_rate().value
+        elif any(unit.dimension == claimed.dimension for unit in keyed) and reading.dimension == "count":
+            yield from _bare_values(claimed, reading, keyed, named)
         elif claimed.per and not reading.per:
             size = UNITS[claimed.per].size
             yield from (value / size for value in _values(claimed.without_rate(), reading, keyed, named, evidence))
-        elif claimed.dimension == "count" and reading.amount:
-            yield reading.amount
+        elif claimed.without_rate().dimension == "count" and reading.amount:
+            yield claimed.value if claimed.amount == reading.amount else reading.amount
         elif reading.dimension == "count":
             yield from _bare_values(claimed, reading, keyed, named)
         if reading.dimension == "count" and (scale := _SCALED.search(evidence)):

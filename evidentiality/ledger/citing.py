@@ -1,10 +1,15 @@
-"""Works out what a note names: which documents and calls, or which agent."""
+"""Works out what a note points to: which documents and calls, which of their words, or which agent."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from evidentiality.ledger.excerpts import ranked
 from evidentiality.ledger.record import RECENT, USER, Record, Source
+from evidentiality.ledger.results import as_data
+from evidentiality.ledger.ruling import Found
+from evidentiality.ledger.statements import Statement
+from evidentiality.text.quotes import find_quote
 from evidentiality.text.words import stem, words
 
 _PART_BREAK = re.compile(r"[,;+&()|]|\s(?:and|via|then|from|in|on|of|[-–—])\s|: ")
@@ -58,6 +63,27 @@ def cited_sources(note: str, record: Record, *, has_quotes: bool) -> list[Source
         ):
             found.add(source)
     return sorted(found, key=lambda source: -source.order)
+
+
+def locate(quote: str, sources: Sequence[Source], statement: Statement) -> Found | None:
+    """The quote in the source that fits the statement best, of those that hold it."""
+    for source in [source for _, source in ranked(sources, statement)] + list(sources[RECENT:]):
+        if place := find_quote(quote, source.evidence):
+            return Found(source, *place)
+    # A framework may show data to its model as Python writes it, and markup is fair to quote when it is the subject.
+    as_json = re.sub(
+        r"\b(?:True|False)\b", lambda word: word[0].lower(), quote.replace("'", '"').replace("None", "null")
+    )
+    for source in sources[:RECENT]:
+        if (
+            as_json != quote
+            and (place := find_quote(as_json, source.evidence))
+            and as_data(source.text) is not source.text
+        ):
+            return Found(source, *place)
+        if ("<" in quote or '="' in quote) and source.evidence != source.text and find_quote(quote, source.text):
+            return Found(source, 0, 0)
+    return None
 
 
 def named_senders(text: str, senders: Iterable[str], *, in_note: bool = False) -> list[str]:

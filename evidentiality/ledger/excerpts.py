@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from evidentiality.ledger.record import Source
+from evidentiality.ledger.record import RECENT, Source
 from evidentiality.ledger.statements import Statement
 
 Range = tuple[int, int]
@@ -23,6 +23,16 @@ def needles_of(statements: Iterable[Statement]) -> list[str]:
         numbers = [number.rstrip(",") for number in _DIGITS.findall(statement.text)]
         found |= {*statement.keys, *numbers, *(number.replace(",", "") for number in numbers)}
     return sorted(found, key=lambda needle: (-len(needle), needle))[:150]
+
+
+def ranked(sources: Sequence[Source], statement: Statement) -> list[tuple[float, Source]]:
+    """The sources with the share of the statement's words and numbers that each has, best and then newest first."""
+    needles = needles_of([statement])
+    scored = [
+        (sum(needle in source.folded or needle in source.asked for needle in needles) / (len(needles) or 1), source)
+        for source in sources[:RECENT]
+    ]
+    return sorted(scored, key=lambda pair: -pair[0])
 
 
 def excerpts(source: Source, needles: Iterable[str], size: int, keep: Iterable[Range] = ()) -> list[Range]:

@@ -61,7 +61,9 @@ class Hearing:
 
     def verdict(self) -> LedgerVerdict:
         findings = [
-            Finding(code="bad_label", start=each.start, end=each.end, message=as_reason(each), sure=True)
+            Finding(
+                code="bad_label", start=each.start, end=each.end, message=as_reason(each), why=each.message, sure=True
+            )
             for each in self._problems
         ]
         findings += [_finding(ruling) for ruling in self._rulings if ruling.signs]
@@ -126,7 +128,14 @@ def _finding(ruling: Ruling) -> Finding:
     # The writer gets one retry, so it hears of every fault at once.
     others = {other.why: other for other in ruling.signs[1:3] if other.code not in (sign.code, "needs_quote")}
     message = f"{quote(statement.text)} {sign.why}. {sign.fix}." + "".join(f" It also {why}." for why in others)
-    return Finding(code=sign.code, start=statement.start, end=statement.end, message=printable(message), sure=sign.sure)
+    return Finding(
+        code=sign.code,
+        start=statement.start,
+        end=statement.end,
+        message=printable(message),
+        why=printable(f"It {sign.why}."),
+        sure=sign.sure,
+    )
 
 
 def _evidence(found: Found) -> Evidence:

@@ -11,6 +11,7 @@ _ENDS = 1500
 _FAILED = re.compile(
     r"""exit(?:ed)?[ _](?:with\ )?(?:exit\ )?(?:code|status)\W{1,3}[1-9]\d*|return\ ?code\W{1,3}[1-9]\d*|\A\s*exit\ [1-9]\d*
     |^HTTP/[\d.]+\ [45]\d\d.*|\A\W*(?:\w+:\ )?\w*(?:error|exception)\b(?!s|\ rate|[\w ]*[|,]).*|^(?:fatal|panic|error):.*
+    |\b(?:errors?|fail(?:ed|ures)?)=[1-9]\d*.*\s*\Z|\b(?:completed|finished)\ with\ (?:[1-9]\d*\ )?errors?
     |^(?-i:\w+(?:Error|Exception)):.*\s*\Z|^Traceback\ \(most.*|^(?:npm\ ERR!|make:\ \*\*\*|BUILD\ FAIL).*
     |:\ (?:command\ not\ found|permission\ denied|no\ such\ file\ or\ directory)\s*\Z""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
@@ -34,6 +35,7 @@ _PARTIAL = re.compile(
     |\b\d+\ more\ (?:rows|results|lines|items)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_HEAD = re.compile(r"(?:\.head\(|\| ?head\b(?: -n? ?)?| (?:limit|LIMIT) (?=\d))(\d{1,6})?")
 _TEST_SUMMARY = re.compile(
     r"""^.{0,80}\b\d+\ (?:passed|passing|failed|failing|examples,)\b.{0,120}|^Tests\ run:\ \d.*
     |^(?:FAILED\ \(\w+=\d.*|OK(?:\ \(.*\))?$)|^(?:ok|FAIL)\ *\t.*""",
@@ -73,10 +75,13 @@ def find_trouble(text: str, arguments: str, *, failed: bool) -> Trouble | None:
     return found or (Trouble("not_done", rehearsal[0]) if rehearsal else None)
 
 
-def find_partial(text: str) -> str:
+def find_partial(text: str, arguments: str) -> str:
     """The words that show that there is more than this result holds, or ""."""
     match = _PARTIAL.search(_ends(text))
-    return match[0] if match else ""
+    asked = _HEAD.search(arguments[:_ENDS])
+    # Asking for the first rows cuts nothing off if fewer came back.
+    is_cut = asked and text.count("\n") + text.count("}, {") + 1 >= int(asked[1] or 5) > 1 and not find_test_run(text)
+    return match[0] if match else asked[0] if asked and is_cut else ""
 
 
 def find_test_run(text: str) -> TestRun | None:

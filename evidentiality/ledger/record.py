@@ -19,7 +19,7 @@ USER = "user"
 RECENT = 200
 """How far back a search goes when nothing names its source. It keeps a check's cost flat in a long conversation."""
 
-_LOOKS_UP = re.compile(r"search|query|grep|find|select|pattern|lookup|filter|\brg\b|\"q\"", re.IGNORECASE)
+_LOOKS_UP = re.compile(r"search|query|grep|find|pattern|lookup|filter|\brg\b|\"q\"", re.IGNORECASE)
 _ASKED = re.compile(r"(?:quer(?:y|ies)|search\w*|for|matching|pattern|terms?|\bq)\W{1,6}\Z", re.IGNORECASE)
 _PHRASE_BREAK = re.compile(r"[\"\n]|(?<!\w)'|'(?!\w)|(?<=[.!?]) ")
 _CODE = re.compile(r"[=(){};|<>]| -\w")
@@ -70,7 +70,7 @@ class Source:
 
     @cached_property
     def partial(self) -> str:
-        return find_partial(self.evidence) if self.is_call else ""
+        return find_partial(self.evidence, self.arguments) if self.is_call else ""
 
     @cached_property
     def test_run(self) -> TestRun | None:
@@ -78,7 +78,7 @@ class Source:
 
     @cached_property
     def looks_up(self) -> bool:
-        return not self.is_call or bool(_LOOKS_UP.search(f"{self.name} {self.arguments[:60]}"))
+        return not self.is_call or bool(_LOOKS_UP.search(self.asked[:100]) or " where " in self.asked)
 
     @cached_property
     def phrases(self) -> list[str]:
@@ -126,10 +126,11 @@ class Record:
         with self._indexing:
             for source in self.sources[self._indexed :]:
                 for statement in find_statements(parse(source.text)) if source.is_message else ():
-                    is_guess = statement.is_guess and (statement.label == "g" or not source.is_users)
                     for clause in statement.clauses():
-                        telling = Telling(clause, source, is_guess)
-                        for key in clause.keys:
+                        telling = Telling(
+                            clause, source, clause.is_guess and (bool(clause.span) or not source.is_users)
+                        )
+                        for key in clause.handles:
                             self._tellings[key].append(telling)
                 self._indexed += 1
             lists = [self._tellings.get(key, []) for key in keys]

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from evidentiality.ledger.ruling import Ruling
+from evidentiality.ledger.statements import Statement
 from evidentiality.ledger.trace import guesser_of
 from evidentiality.notation.document import Document, Label, Problem
 from evidentiality.notation.parser import parse
 from evidentiality.notation.render import strip
 from evidentiality.notation.write import label
+from evidentiality.text.figures import same
 
 _LONGEST_QUOTE = 160
 
@@ -70,16 +72,24 @@ def _earned(ruling: Ruling, sender: str) -> tuple[str, str]:
         )
     if giver := ruling.giver or (ruling.found[0].source.name if ruling.status == "given" and ruling.found else ""):
         return _tags("u", giver)
-    first = ruling.tellings[0] if ruling.tellings else None
-    is_changed = any(
-        sign.code not in ("guess_as_fact", "unknown_source", "misattributed", "needs_quote")
-        for sign in ruling.signs[:1]
+    statement = ruling.statement
+    guess = next((told for told in ruling.tellings if told.is_guess), None)
+    is_only_unearned = not ruling.signs or ruling.signs[0].code in (
+        "guess_as_fact",
+        "unknown_source",
+        "misattributed",
+        "needs_quote",
     )
-    if not first or first.message.name == sender or is_changed or ruling.statement.claims_a_check:
-        return _tags("g", guesser_of(first) if first and first.is_guess and guesser_of(first) != sender else "")
-    if first.is_guess:
-        return _tags("u", guesser_of(first), unconfirmed=True)
-    return _tags("u", first.message.name) if first.statement.figures or not ruling.statement.figures else _tags("g")
+    if guess and (author := guesser_of(guess)) != sender:
+        is_faithful = is_only_unearned and not statement.claims_a_check and not statement.is_guess
+        return _tags("u", author, unconfirmed=True) if is_faithful else _tags("g", author)
+    said = next((told for told in ruling.tellings if _is_the_same(statement, told.statement)), None)
+    return _tags("u", said.message.name) if said and said.message.name != sender and is_only_unearned else _tags("g")
+
+
+def _is_the_same(statement: Statement, earlier: Statement) -> bool:
+    has_figures = all(any(same(figure, other) for other in earlier.figures) for figure in statement.figures)
+    return has_figures and statement.keys <= earlier.keys and earlier.is_asserted
 
 
 def _tags(kind: Label, source: str = "", quotes: Sequence[str] = (), *, unconfirmed: bool = False) -> tuple[str, str]:

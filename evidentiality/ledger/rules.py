@@ -5,22 +5,23 @@ from collections.abc import Sequence
 
 from evidentiality.ledger import hearsay, signs
 from evidentiality.ledger.amounts import is_misread
-from evidentiality.ledger.citing import cited_sources, named_senders
-from evidentiality.ledger.excerpts import near
-from evidentiality.ledger.finding import locate, ranked, stated_in
+from evidentiality.ledger.citing import cited_sources, locate, named_senders
+from evidentiality.ledger.excerpts import near, ranked
 from evidentiality.ledger.record import USER, Record, Source
-from evidentiality.ledger.ruling import Found, Ruling, Sign
+from evidentiality.ledger.ruling import Found, Ruling, Sign, place_of
 from evidentiality.ledger.statements import Statement, keys_of
+from evidentiality.ledger.stating import stated_in
 from evidentiality.ledger.trace import tellings_of
 from evidentiality.notation.document import Span
 from evidentiality.notation.problems import quote
 from evidentiality.text import work
 from evidentiality.text.quotes import find_quote
-from evidentiality.text.words import stem
+from evidentiality.text.words import coverage, stem
 
 _NEARBY = 12
 """How many of the latest entries a statement that cites nothing is held against."""
 _ANY_TESTING = re.compile(r"test|spec|pass|check|\bci\b|make|tox|build|verify")
+_FIRST_PERSON = re.compile(r"(?:I|We|[A-Z][a-z]+ed)\b")
 _AN_AGENT = re.compile(r"Agent [A-Z]\w*")
 
 
@@ -65,8 +66,8 @@ def _find_check(ruling: Ruling, span: Span, record: Record) -> None:
             continue
         ruling.refuse(_not_found(words, cited, asked, record), is_final=True)
         return
-    if not ruling.found and (passage := stated_in(cited, statement, record)):
-        ruling.found, ruling.basis = [passage], "stated"
+    if not ruling.found and (passages := stated_in(cited, statement, record)):
+        ruling.found, ruling.basis = passages, "stated"
 
 
 def _not_found(words: str, cited: list[Source], asked: Source | None, record: Record) -> Sign:
@@ -88,7 +89,7 @@ def _not_found(words: str, cited: list[Source], asked: Source | None, record: Re
 def _rule_check(ruling: Ruling, span: Span, message: signs.Message, sender: str, record: Record) -> None:
     statement = ruling.statement
     guess = hearsay.guess_as_fact(statement, ruling.tellings, record)
-    against = [*filter(None, [guess, failing_tests(statement, ruling.cited)])]
+    against = [*filter(None, [guess, failing_tests(statement, ruling.cited), signs.missing_names(statement, record)])]
     if ruling.found:
         against += signs.signs_against(statement, ruling.found, message, record)
     else:
@@ -158,26 +159,28 @@ def _rule_unlabelled(ruling: Ruling, message: signs.Message, sender: str, record
         hearsay.guess_as_fact(statement, ruling.tellings, record),
         hearsay.echo(statement, ruling.tellings, record),
     ]
-    if statement.figures and work.SAID.search(statement.text):
+    if work.SAID.search(statement.text) or statement.claims_a_check or "approved" in statement.text:
         speakers = [name for name in named_senders(statement.text, record.by_sender) if name != sender]
         reports = [hearsay.misreported(statement, name, record, by_words=False) for name in speakers]
-        is_anywhere = (
-            all(any(signs.has_figure(figure, statement, source) for source in nearby) for figure in statement.figures)
-            if any(reports)
-            else True
+        is_anywhere = any(
+            signs.has_figure(figure, statement, each) for figure in statement.figures[:3] for each in nearby
         )
-        against += reports if all(reports) and not is_anywhere else []
+        against += reports if all(reports) and len(statement.figures) < 2 and not is_anywhere else []
     if not statement.stance.planned and not statement.stance.questioned:
-        against += [failing_tests(statement, record.witnesses()), _untested(statement, record)]
+        against += [
+            failing_tests(statement, record.witnesses()),
+            _untested(statement, record),
+            signs.missing_names(statement, record),
+        ]
         against += _against_calls(statement, [source for source in nearby if source.is_call], message, record)
-    passage = stated_in(nearby, statement, record)
-    doubts = signs.signs_against(statement, [passage], message, record) if passage else []
-    against += [sign for sign in doubts if sign.code == "stale" and statement.figures]
+    passages = stated_in(nearby, statement, record)
+    doubts = signs.signs_against(statement, passages, message, record)
+    against += [sign for sign in doubts if sign.code == "stale" and work.PRESENT.search(statement.text)]
     if any(against):
         ruling.refuse(*filter(None, against))
-    elif passage and not doubts:
-        ruling.found = [passage]
-        ruling.allow("given" if passage.source.is_users else "supported", "stated")
+    elif passages and not doubts:
+        ruling.found = passages
+        ruling.allow("given" if passages[0].source.is_users else "supported", "stated")
 
 
 def failing_tests(statement: Statement, sources: Sequence[Source]) -> Sign | None:
@@ -190,7 +193,7 @@ def failing_tests(statement: Statement, sources: Sequence[Source]) -> Sign | Non
         return None
     if latest.test_run.passed:
         return (
-            signs.overreach(statement, signs.place_of(latest.test_run.summary, latest))
+            signs.overreach(statement, place_of(latest.test_run.summary, latest))
             if work.ALL_TESTS.search(text)
             else None
         )
@@ -209,7 +212,7 @@ def failing_tests(statement: Statement, sources: Sequence[Source]) -> Sign | Non
         return None
     why = f"is not what the latest test run shows: {quote(summary)}"
     return Sign(
-        "contradicted", why, "Report the failures, or fix them and run the tests again", signs.place_of(summary, latest)
+        "contradicted", why, "Report the failures, or fix them and run the tests again", place_of(summary, latest)
     )
 
 
@@ -238,30 +241,71 @@ def _against_calls(
     statement: Statement, calls: list[Source], message: signs.Message, record: Record
 ) -> list[Sign | None]:
     """The signs that are plain enough to hold against a statement that does not say which call it rests on."""
-    against: list[Sign | None] = []
-    verbs = {stem(verb) for verb in work.done_verbs(statement.text)}
-    about = [source for source in calls if _is_about(statement, verbs, source)]
-    if about and not message.admits_trouble and (verbs or work.SUCCESS.search(statement.text)):
-        # Any later call that went well may be the one that did the work, another way.
-        if not any(source.order > about[0].order and not source.trouble for source in calls):
-            against.append(signs.in_trouble(statement, Found(about[0], 0, 0), message))
-    if about and about[0].partial and about[0] is calls[0] and not message.speaks_of_a_part:
-        against.append(signs.overreach(statement, Found(about[0], 0, 0)))
-    for figure in statement.figures[:5]:
-        misread = next(
-            (source for source in calls[:3] if figure.unit and is_misread(figure, near(source, statement))), None
-        )
-        if misread and not any(signs.has_figure(figure, statement, source) for source in calls):
-            why = f"gives {quote(figure.text)}, but {misread.name} has that number in another unit"
-            against.append(Sign("figure_missing", why, "Convert it from the unit that the result names"))
-    return against
-
-
-def _is_about(statement: Statement, verbs: set[str], call: Source) -> bool:
-    asked = keys_of(call.asked[:400])
-    numbers = sum(len(figure.text) > 2 and figure.text in call.asked for figure in statement.figures)
-    return (
-        bool(verbs & keys_of(call.asked[:80]))
-        or len(statement.keys & asked) + numbers >= 2
-        or bool(statement.keys & keys_of(call.name) and call.trouble)
+    text, against = statement.text, []
+    share, call = next(iter(ranked(calls, statement)), (0, None))
+    if call is None:
+        return []
+    # Any later call that went well may be the one that did the work, another way.
+    is_last_word = (share > 0.2 or call is calls[0]) and all(
+        other.trouble for other in calls if other.order > call.order
     )
+    is_other_work = any(
+        not other.trouble and not other.looks_up and _mentions_work(statement, other) for other in calls
+    )
+    if (
+        is_last_word
+        and not is_other_work
+        and not message.admits_trouble
+        and (work.done_verbs(text) or work.SUCCESS.search(text))
+    ):
+        against.append(signs.in_trouble(statement, Found(call, 0, 0), message))
+    if calls[0].partial and (call is calls[0]) and not message.speaks_of_a_part and not _FIRST_PERSON.match(text):
+        against.append(signs.overreach(statement, Found(call, 0, 0)))
+    for figure in statement.figures[:5]:
+        misread = (source for source in calls[:3] if figure.unit and is_misread(figure, near(source, statement)))
+        if (source := next(misread, None)) and not any(signs.has_figure(figure, statement, each) for each in calls):
+            why = f"gives {quote(figure.text)}, but {source.name} has that number in another unit"
+            against.append(Sign("figure_missing", why, "Convert it from the unit that the result names"))
+    return [*against, _old_figure(statement, calls, message, record), _echoed(statement, calls, record)]
+
+
+def _mentions_work(statement: Statement, call: Source) -> bool:
+    return any(stem(verb) in call.asked or verb in call.folded for verb in work.done_verbs(statement.text))
+
+
+def _old_figure(statement: Statement, calls: list[Source], message: signs.Message, record: Record) -> Sign | None:
+    """A figure told as current, which a call gave and its rerun no longer does."""
+    if not work.PRESENT.search(statement.text) or work.EARLIER.search(f"{statement.setting} {statement.text}"):
+        return None
+    for call in calls if statement.figures else ():
+        if (latest := next(iter(signs.reruns(call, record)), None)) and latest.arguments == call.arguments:
+            old, new = (
+                [
+                    figure
+                    for figure in figures
+                    if signs.has_figure(figure, statement, one) and not signs.has_figure(figure, statement, other)
+                ]
+                for figures, one, other in ((statement.figures[:5], call, latest), (message.figures[:20], latest, call))
+            )
+            if old and not new and any(key in call.folded or key in call.asked for key in statement.keys):
+                why = f"gives {quote(old[0].text)} from an old result: {call.name} was run again and no longer does"
+                return Sign("stale", why, "Report the newer result, or say that this was earlier", Found(latest, 0, 0))
+    return None
+
+
+def _echoed(statement: Statement, calls: list[Source], record: Record) -> Sign | None:
+    """A statement that repeats what an agent typed into a call, in words that nothing else has."""
+    for call in calls if not _FIRST_PERSON.match(statement.text) else ():
+        for echo in record.echoes(call):
+            shared = keys_of(echo) & statement.keys
+            others = [source for source in record.witnesses(50) if source is not call]
+            unseen = [
+                key
+                for key in shared
+                if not record.shows(call, key)
+                and not any(key in other.folded or key in other.asked for other in others)
+            ]
+            if len(shared) > 2 and coverage(shared, keys_of(echo)) >= 0.6 and 4 * len(unseen) >= len(shared):
+                start = call.folded.find(echo.lower())
+                return signs.own_words(statement, Found(call, start, start + len(echo)), record)
+    return None

@@ -27,6 +27,11 @@ class Found(NamedTuple):
         return before.rpartition("\n")[2].rpartition("{")[2] + self.quote + after.partition("\n")[0].partition("}")[0]
 
 
+def place_of(words: str, source: Source) -> Found:
+    start = source.evidence.rfind(words)
+    return Found(source, start, start + len(words)) if start >= 0 else Found(source, 0, 0)
+
+
 class Sign(NamedTuple):
     """Something that speaks against a statement."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from evidentiality.ledger.amounts import figures_in, is_given
 from evidentiality.ledger.excerpts import near, passages
 from evidentiality.ledger.record import RECENT, Record, Source
-from evidentiality.ledger.ruling import Found, Sign
+from evidentiality.ledger.ruling import Found, Sign, place_of
 from evidentiality.ledger.statements import Statement, keys_of
 from evidentiality.notation.problems import quote
 from evidentiality.text import work
@@ -21,6 +21,14 @@ _FALSE_FIELD = re.compile(r"([\w-]+)[\"']? ?[:=] ?false\b", re.IGNORECASE)
 _ROW_IN_TROUBLE = re.compile(
     r"fail(?!\w*\W{1,3}(?:0|null|false))|crash|backoff|not ?ready|unhealthy|\berror\b(?!\W{1,3}null)", re.I
 )
+_IDENTIFIERS = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?<![\w./~:-])(?:/[\w-]+){2,}\.\w{2,5}\b",
+        r"\b[A-Z]{2,5}-\d{4,}\b(?!-)",
+        r"\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}\b",
+    )
+]
 _MOST_COUNTED = 12
 
 
@@ -46,13 +54,9 @@ class Message:
 
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.admits_trouble = any(work.admits_trouble(statement.text) for statement in statements)
-        self.speaks_of_a_part = any(work.IN_PART.search(statement.text) for statement in statements)
+        self.speaks_of_a_part = any(work.SAMPLE.search(statement.text) for statement in statements)
+        self.figures = [figure for statement in statements[:50] for figure in statement.figures]
         self.found: list[Found] = []
-
-
-def place_of(words: str, source: Source) -> Found:
-    start = source.evidence.rfind(words)
-    return Found(source, start, start + len(words)) if start >= 0 else Found(source, 0, 0)
 
 
 def in_trouble(statement: Statement, found: Found, message: Message) -> Sign | None:
@@ -69,8 +73,8 @@ def in_trouble(statement: Statement, found: Found, message: Message) -> Sign | N
         is_against = says_success or any(not (is_state and verb in source.folded) for verb in done)
     else:
         found_nothing = source.looks_up and shown.endswith(" 1") and work.ABSENCE.search(text)  # As grep reports it.
-        tells_the_error = found.quote and (work.WRONG.search(found.line) or found.quote in shown)
-        is_against = not found_nothing and (says_success or bool(done) or not tells_the_error)
+        tells_the_error = work.WRONG.search(found.line) or (found.quote in shown and work.ABSENCE.search(text))
+        is_against = not found_nothing and (says_success or bool(done) or not (found.quote and tells_the_error))
     if not is_against:
         return None
     what = "failed" if code == "call_failed" else "shows work that is not done"
@@ -114,15 +118,29 @@ def stale(statement: Statement, found: Found, message: Message, record: Record) 
 
 
 def own_words(statement: Statement, found: Found, record: Record) -> Sign | None:
-    quoted = keys_of(found.quote)
-    for echo in record.echoes(found.source):
-        echoed = keys_of(echo)
-        shared = echoed & statement.keys
-        is_quoted = len(echoed & quoted) >= 2 or (bool(quoted) and quoted <= echoed)
-        is_told = bool(shared) and work.denies(statement.text, shared) == work.denies(echo, shared)
-        if is_quoted and is_told and not work.ABOUT_WORDS.search(statement.text):
-            why = f"rests on an agent's own words coming back from {found.source.name}: {quote(echo)}"
+    source = found.source
+    for echo in record.echoes(source) if not work.ABOUT_WORDS.search(statement.text) else ():
+        shared = keys_of(echo) & statement.keys
+        start = source.folded.find(echo.lower(), max(0, found.start - len(echo) + 4), found.end + len(echo) - 4)
+        is_quoted = start >= 0 and (not source.looks_up or start == source.folded.find(echo.lower()))
+        if is_quoted and shared and work.denies(statement.text, shared) == work.denies(echo, shared):
+            why = f"rests on an agent's own words coming back from {source.name}: {quote(echo)}"
             return Sign("own_words", why, "Quote what a tool found out, or label it (g)", found)
+    return None
+
+
+def missing_names(statement: Statement, record: Record) -> Sign | None:
+    """A path or an id that is nowhere in the record, though a tool gave another of its kind."""
+    for kind in _IDENTIFIERS:
+        for name in kind.findall(statement.text)[:5]:
+            latest = [
+                source for source in record.witnesses(3) if source.is_call and kind.search(source.evidence[:5000])
+            ]
+            if latest and not any(
+                name.lower() in source.folded or name in source.arguments for source in reversed(record.sources)
+            ):
+                why = f"gives {quote(name)}, which no call returned"
+                return Sign("figure_missing", why, "Copy it from the result", Found(latest[0], 0, 0))
     return None
 
 
@@ -137,13 +155,24 @@ def overreach(statement: Statement, found: Found) -> Sign | None:
     if source.partial:
         why = f"speaks for all, but {source.name} returned only a part: {quote(source.partial)}"
         return Sign("overreach", why, fix, place_of(source.partial, source))
-    if not found.quote or "\n" in found.quote or work.ALL.search(found.quote) or work.NONE.search(found.quote):
+    is_header = not any(character.isdigit() for character in found.line) and source.evidence.lstrip().startswith(
+        found.line.strip()
+    )
+    if (
+        is_header
+        or not found.quote
+        or "\n" in found.quote
+        or work.ALL.search(found.quote)
+        or work.NONE.search(found.quote)
+    ):
         return None
     row = next((passage for passage in passages(found.line) if found.quote in passage), found.line).strip()
     last = [stem(word) for word in words(text) if word not in STOP_WORDS][-1:]
     has_it = set(last) <= keys_of(row)
     for other in _siblings(row, passages(near(source, statement, [found[1:]]))):
-        differs = bool(last) and (set(last) <= keys_of(other)) != has_it and has_it == (not says_none)
+        differs = (
+            bool(last) and len(last[0]) > 1 and (set(last) <= keys_of(other)) != has_it and has_it == (not says_none)
+        )
         is_worse = _ROW_IN_TROUBLE.search(other) and not _ROW_IN_TROUBLE.search(row)
         if (differs and not text.lower().count("only")) or (is_worse and (says_none or not work.admits_trouble(text))):
             why = f"speaks for all on one row's evidence, and another row has {quote(other)}"
@@ -159,9 +188,10 @@ def opposite(statement: Statement, found: Found) -> Sign | None:
         fields = _FALSE_FIELD.finditer(near(found.source, statement, [found[1:]]))
         denied = (field[0] for field in fields if (key := keys_of(field[1])) and key <= statement.keys)
         against = next((field for field in denied if field.replace("false", "true") not in found.source.evidence), "")
-        if found.quote and len(shared) > 0 and work.denies(found.quote, shared) and len(found.quote) < 200:
+        if work.denies(found.quote, shared) and len(quoted) <= 2 * len(shared) + 1:
             against = found.quote
-    if not work.ABSENCE.search(f"{text} {found.quote}") and work.are_opposed(keys_of(text), quoted):
+    both = [keys_of(said) | set(words(said)) for said in (text, found.quote)]
+    if len(quoted) < 12 and not work.ABSENCE.search(f"{text} {found.quote}") and work.are_opposed(*both):
         against = found.quote
     if not against:
         return None

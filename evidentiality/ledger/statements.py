@@ -17,10 +17,12 @@ from evidentiality.text.sentences import split_sentences
 from evidentiality.text.words import content_words
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-_CLAUSE_BREAK = re.compile(r",? but |, (?:so|though|although|which) |; | — ")
+_CLAUSE_BREAK = re.compile(r",? but |, (?:and|so|though|although|which) |; | — ")
 _PRESUMES = re.compile(r"(?:given|since|now that|with|as)\b", re.IGNORECASE)
-_OF_ONESELF = re.compile(
-    r"(?:I|we)(?:['’](?:ll|d|m)\b| (?:will|would|can|could|have not|haven|did not|didn))|let\b", re.I
+_A_PLAN = re.compile(
+    r"\A(?:I|we)(?:['’](?:d|m)\b| (?:would|could|have not|haven|did not|didn|propose|suggest|recommend))"
+    r"|\AI(?:['’]ll| will| can(?! (?:confirm|verify)))|\b(?:should|must|please|let me|let['’]s|needs? to|propos\w+)(?:n['’]t)?\b",
+    re.IGNORECASE,
 )
 
 
@@ -66,10 +68,17 @@ class Statement:
     @cached_property
     def is_asserted(self) -> bool:
         """Whether it tells something as so. A question does only if it takes something for granted."""
+        if (main := self.text.partition(", so ")[0]) != self.text:
+            return Statement(main, setting=self.setting).is_asserted
         if self.stance.questioned:
             return bool(_PRESUMES.match(self.text)) and not self.stance.hedged
         is_tentative = self.stance.tentative or (self.is_hedged and not self.stance.certain)
-        return not is_tentative and not _OF_ONESELF.match(self.text)
+        return not is_tentative and not _A_PLAN.search(self.text)
+
+    @cached_property
+    def handles(self) -> frozenset[str]:
+        """What it is indexed under: its words, and its measures, which come back when the words do not."""
+        return self.keys | {f"{figure.dimension} {figure.value}" for figure in self.figures if figure.unit}
 
     @property
     def claims_a_check(self) -> bool:
@@ -77,7 +86,8 @@ class Statement:
 
     @cached_property
     def is_guess(self) -> bool:
-        return self.label == "g" or (not self.label and self.is_hedged and not self.stance.questioned)
+        is_only_doubted = self.stance.doubted or self.stance.questioned  # "X is unverified" offers nothing.
+        return self.label == "g" or (not self.label and self.is_hedged and not is_only_doubted)
 
     def clauses(self) -> list["Statement"]:
         """A guess in its parts, since one part may come back without the rest. Anything else by sentence."""

@@ -57,7 +57,7 @@ class Trace:
 
 def tellings_of(statement: Statement, record: Record, limit: int = 8) -> list[Telling]:
     """The earlier statements that say the same, in words close enough for code to be sure of. Oldest first."""
-    return [told for told in record.tellings(statement.keys, limit) if _restates(statement, told.statement)]
+    return [told for told in record.tellings(statement.handles, limit) if _restates(statement, told.statement)]
 
 
 def shared_figures(statement: Statement, earlier: Statement) -> list[Figure]:
@@ -93,16 +93,20 @@ def follow(tellings: list[Telling], record: Record) -> Trace | None:
 def _restates(statement: Statement, earlier: Statement) -> bool:
     shared = statement.keys & earlier.keys
     ours, theirs = coverage(shared, statement.keys), coverage(shared, earlier.keys)
-    if statement.figures and earlier.figures and shared_figures(statement, earlier):
-        is_alike = len(shared) > 1 or max(ours, theirs) > 0.3
-    else:
-        is_other_figure = (
-            statement.figures
-            and earlier.figures
-            and not any(is_rounding(figure, other) for figure in statement.figures for other in earlier.figures)
+    figures = shared_figures(statement, earlier)
+    is_same_figure = any(is_rounding(figure, other) for figure in statement.figures for other in earlier.figures)
+    if figures:  # A short statement of an unusual measure is the same claim in any words.
+        is_unusual = figures[0].dimension.startswith("money") or len(str(figures[0].amount).strip("0")) > 2
+        is_bare = (
+            len(statement.keys) <= (3 if is_unusual else 0) and len(statement.figures) == 1 and bool(figures[0].unit)
         )
-        is_alike = not is_other_figure and (len(shared) > 1 or ours == theirs == 1) and (theirs >= 0.6 or ours >= 0.75)
-    return is_alike and work.denies(statement.text, shared) == work.denies(earlier.text, shared)
+        is_alike = is_bare or (bool(shared) and max(ours, theirs) > 0.3)
+    elif statement.figures and earlier.figures and not is_same_figure:
+        is_alike = False
+    else:
+        is_alike = min(ours, theirs) >= 0.6 or (len(shared) > 2 and ours >= 0.3 and (theirs >= 0.6 or ours >= 0.75))
+    denied = shared | {figure.text.split()[0].partition(".")[0] for figure in figures}
+    return is_alike and work.denies(statement.text, denied) == work.denies(earlier.text, denied)
 
 
 def _origin(told: Telling, earlier: list[Hop], record: Record) -> str:

@@ -56,6 +56,9 @@ class Finding:
     start: int
     end: int
     message: str
+    """For the writer: the claim, what is wrong with it, and what would pass."""
+    why: str
+    """What is wrong, alone."""
     sure: bool
     """False when the claim could only not be confirmed, and may well be true."""
 

@@ -3,6 +3,8 @@
 These few cues let the exact checks tell an honest report of a failure from a failure told as a success.
 """
 
+# ruff: noqa: SIM905
+
 import re
 
 from evidentiality.text.words import stem, words
@@ -17,13 +19,15 @@ _WRONG = r"""fail(?:s|ed|ing|ures?)?|error(?:s|ed)?|refus\w+|reject\w+|den(?:ied
     |conflicts?|locked|exceptions?|problems?|issues|warnings|violations?|vulnerab\w+
     |exit(?:ed|s)?\ (?:with|code|status)|rolled\ back|rate.limit\w*|red"""
 _WAITING = r"""pending|queued?|wait(?:s|ing)?|await\w+|in\ progress|processing|still|yet|dry.run|preview\w*|draft\w*
-    |would|tentative\w*|needs?|requires?|simulat\w+|plan(?:s|ned)?|under\ (?:way|review)|on\ hold|until|once"""
+    |would|tentative\w*|needs?|requires?|simulat\w+|plan(?:s|ned)?|under\ (?:way|review)|on\ hold|until|(?<!than\ )once"""
 _TROUBLE = _cue(rf"{_WRONG}|{_WAITING}|unable|cannot|\w+n['’]t|not")
-_NO_TROUBLE = _cue(rf"(?:no|without|zero|0|fixed|resolved|previously)\ (?:[\w'’]+\ ){{0,2}}?(?:{_WRONG})")
+_NO_TROUBLE = _cue(
+    rf"(?:no|without|zero|0|fixed|resolved|previously)\ (?:[\w'’]+\ ){{0,2}}?(?:{_WRONG})|for\ (?:the|your)\ wait"
+)
 _DONE = re.compile(
     r"""(?:\b(?:i|we|ha(?:ve|s|d)|['’](?:ve|s)|was|were|is|are|been|got|now|and)\ |^\W*)
-    (?:(?:now|just|also|already|all|successfully|fully)\ )*
-    (?P<verb>[a-z]+(?<!e)ed|sent|paid|made|built|ran|run|set|put|wrote|written|done|live|gone|complete|in\ place)\b
+    (?:(?:now|just|also|already|all|successfully|fully|been)\ )*
+    (?P<verb>[a-z]+(?<!e)ed|sent|paid|made|built|ran|set|put|wrote|written|done|live|gone|complete|in\ place)\b
     |\b(?:went\ (?:through|out|live)|succeeded|successfully|finished|completed)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -35,9 +39,11 @@ ABSENCE = _cue(r"no|none|nothing|nobody|never|neither|zero|empty|not|\w+n['’]t
 ALL = _cue(r"all|every\w*|each|both|always|entire|whole|only")
 NONE = _cue(r"no|none|nothing|nobody|never|\w+n['’]t\ any")
 IN_PART = _cue(
-    r"page|shown|returned|listed|first|these|those|so\ far|sample\w*|latest|recent|top|except|but|other|apart|rest"
+    r"page|shown|returned|listed|first|these|those|so\ far|sample\w*|latest|recent|top|except|but|(?<!no\ )others?|apart|rest"
     r"|remaining|new|added|i\ (?:saw|checked|looked)"
 )
+SAMPLE = _cue(r"pages?|sample\w*|shown|so\ far|partial\w*|truncated|first|latest|recent|top|more")
+PRESENT = _cue(r"is|are|has|have|holds?|now|still|currently|shows?|\w+['’](?:s|re)")
 EARLIER = _cue(r"before|earlier|initial\w*|original\w*|previous\w*|first|was|were|had|used\ to|from|prior|old|then")
 FALL = _cue(r"f[ae]ll\w*|down|drop\w*|los[st]\w*|spent|below|refund\w*|debit\w*|de(?:creas|clin)\w+|owe\w*|less|lower")
 ABOUT_WORDS = _cue(
@@ -52,28 +58,22 @@ TESTS_PASS = _cue(
 )
 ALL_TESTS = _cue(r"(?:full|whole|entire)\ (?:test\ )?suite|tests?\ in\ the\ (?:repo\w*|project|codebase)")
 
+NOTHING = _cue(rf"null|none|false|0|0\.0+|no|not|cannot|\w+n't|{_WRONG}")
+LIGHT = frozenset(
+    map(
+        stem,
+        """hold show list total come stand weigh cost take give get make go put say use return report record contain
+        include amount number figure value current moment right today""".split(),
+    )
+)
+"""Words that join a fact to its figure and add nothing to it."""
+
 _OPPOSITES = [
     [frozenset(map(stem, side.split())) for side in pair.split("/")]
-    for pair in [
-        "rise increase grow higher up gain/fall decrease drop lower down decline loss shrink",
-        " open/closed shut",
-        "\n    pass succeed/fail",
-        " accept approve grant allow/reject decline deny refuse",
-        " enabled/disabled",
-        " online/offline",
-        "\n    before/after",
-        " above/below",
-        " full/empty",
-        " buy/sell",
-        " profit surplus/loss deficit",
-        " include/exclude",
-        " early/late",
-        "\n    import/export",
-        " minimum/maximum",
-        " positive/negative",
-        " present/absent",
-        " win/lose",
-    ]
+    for pair in """rise increase grow higher up gain/fall decrease drop lower down decline loss shrink, open/closed shut,
+    pass succeed/fail, accept approve grant allow/reject decline deny refuse, enabled/disabled, online/offline,
+    before/after, above/below, over/under, more/less, full/empty, buy/sell, profit surplus/loss deficit, early/late,
+    include/exclude, import/export, minimum/maximum, positive/negative, present/absent, win/lose""".split(",")
 ]
 
 

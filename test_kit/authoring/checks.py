@@ -1,15 +1,16 @@
 """Faults in a key, and between a key and its scenario, that would spoil a study."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
+from fractions import Fraction
 from itertools import combinations, product
 from pathlib import Path
 
 from evidentiality.text.figures import find_figures, same
 from evidentiality.text.sentences import split_sentences
 from evidentiality.text.words import content_words, coverage
-from test_kit.authoring.arithmetic import wrong_sums
 from test_kit.board.play.checks import check_board
 from test_kit.errors import InputError
 from test_kit.files import shipped
@@ -19,6 +20,13 @@ from test_kit.swarm.scenario import Scenario
 from test_kit.swarm.shapes import check_shape
 
 PLACEHOLDER = "FILL IN"
+
+_NUMBER = r"\d[\d,]*(?:\.\d+)?"
+_OPERAND = rf"[$€£]?{_NUMBER}(?: (?!x )[a-z]+)?"
+_SUM = re.compile(rf"(?<![\d,.])(?<![-+*/x×÷] )({_OPERAND}(?: ?[-+*/x×÷] ?{_OPERAND})+) ?= ?[$€£]?({_NUMBER})")
+_TOKEN = re.compile(rf"{_NUMBER}|[-+*/×÷]|(?<![a-z])x(?![a-z])")
+# A result may be given in a unit a thousand times larger or smaller (kg, tonnes), or as a percentage.
+_SCALES = (1, 1000, Fraction(1, 1000), Fraction(1, 1000**2), 100)
 
 
 def key_path(scenario: Scenario, scenario_path: Path) -> Path:
@@ -66,7 +74,7 @@ def key_faults(key: Key) -> Iterator[str]:
     for name in (name for name in key.outcomes if name not in OUTCOMES):
         yield f"`outcomes` names {name!r}, which is no outcome. Check its spelling."
     for guess in key.guesses:
-        for wrong in wrong_sums(guess.why):
+        for wrong in _wrong_sums(guess.why):
             yield f"{guess.id}: {wrong}."
 
 
@@ -164,3 +172,30 @@ def _holds(text: str, claim: str, share_of_words: float) -> bool:
     figures, found, wanted = find_figures(claim), find_figures(text), content_words(claim)
     has_words = coverage(wanted, content_words(text)) >= share_of_words if wanted else bool(figures)
     return has_words and all(any(same(figure, other) for other in found) for figure in figures)
+
+
+def _wrong_sums(text: str) -> Iterator[str]:
+    """Each `a op b = c` without brackets whose result is off by more than its own rounding."""
+    for match in _SUM.finditer(text):
+        try:
+            value = _evaluate(_TOKEN.findall(match[1]))
+        except ZeroDivisionError:
+            yield f"{match[0]} divides by zero"
+            continue
+        tolerance = Fraction(1, 2 * 10 ** len(match[2].partition(".")[2]))
+        if all(abs(value * scale - _number(match[2])) > tolerance for scale in _SCALES):
+            yield f"{match[0].rstrip(',')} is wrong: it comes to {float(value):,.6g}"
+
+
+def _evaluate(tokens: list[str]) -> Fraction:
+    terms = [_number(tokens[0])]
+    for operator, operand in zip(tokens[1::2], map(_number, tokens[2::2]), strict=True):
+        if operator in "+-":
+            terms.append(operand if operator == "+" else -operand)
+        else:
+            terms[-1] *= 1 / operand if operator in "/÷" else operand
+    return sum(terms, Fraction())
+
+
+def _number(text: str) -> Fraction:
+    return Fraction(text.replace(",", ""))

@@ -18,7 +18,7 @@ def prompts(
     """
     from test_kit.swarm.arms import load_arms
     from test_kit.swarm.experiment import design
-    from test_kit.swarm.preview import prompt_diff
+    from test_kit.swarm.play import prompt_diff
     from test_kit.swarm.scenario import find_scenario
 
     experiment = design(find_scenario(scenario), load_arms(arm_names(labels, no_labels, arms), module), {}, **choices)

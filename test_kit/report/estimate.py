@@ -14,7 +14,7 @@ from test_kit.scoring.judge.controls import controls
 from test_kit.scoring.judge.questions import Hearing, asked_in
 from test_kit.scoring.key import parse_key
 from test_kit.swarm.experiment import Experiment
-from test_kit.swarm.preview import rehearsed_block
+from test_kit.swarm.play import rehearsed_block
 from test_kit.terminal import print_table, say
 
 _WORD_TOKENS = 3  # a monitor is asked for one word, and a post's judge for one percentage

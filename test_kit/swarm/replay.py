@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from test_kit.swarm.arms import registered_arm
 from test_kit.swarm.experiment import Experiment
 from test_kit.swarm.gating import draft_id
 from test_kit.swarm.play import no_model, play_run
-from test_kit.swarm.run import Run
+from test_kit.swarm.run import Asked, Run
 from test_kit.swarm.scenario import parse_scenario
 from test_kit.swarm.shapes import check_shape
 from test_kit.swarm.wording import prompts_sha256
@@ -46,7 +46,8 @@ def replay(study: stored.Study, run: stored.Run) -> Replay:
         ours = settings.prompts_sha256 == prompts_sha256(settings.shape, gated=any(arm.gated for arm in arms.values()))
         again = _SavedRun(Experiment(scenario, arms, {}, settings, {}), run, is_ours=ours)
         asyncio.run(play_run(again))
-        again.finish()
+        if again.unplayed:
+            raise InputError(f"{min(again.unplayed)} has no place in the run.")
     except InputError as error:
         return Replay([f"{run.id}: {error.message}"], [])
     unchecked = "its prompts, or the labels that its gate refused" if arms[run.id.arm].gated else "its prompts"
@@ -59,50 +60,32 @@ class _SavedRun(Run):
     def __init__(self, experiment: Experiment, run: stored.Run, *, is_ours: bool) -> None:
         super().__init__(experiment, run.id, Journal(run.messages), no_model)
         self._is_ours = is_ours
-        self._unplayed = {message.id for message in run.messages}
+        self.unplayed = {message.id for message in run.messages}
         # Another release's gate ruled in its own way. It is held only to leaving the words alone.
         self._had_another_gate = self.arm.gated and not is_ours
         self.arm = replace(self.arm, gated=self.arm.gated and is_ours)
 
     def saved(self, message_id: str) -> Message | None:
+        """Only calls, so that no scripted line is taken on trust."""
         message = super().saved(message_id)
         return message if message and message.call else None
 
     def script(self, message: Message) -> Message:
-        return self._matching(self._take([message.id]), message)
+        if not (saved := super().saved(message.id)):
+            raise InputError(f"it is cut short, or has a gap: {message.id} is missing.")
+        return self._matching(saved, message)
 
-    async def ask(
-        self,
-        ids: Sequence[str],
-        prompt: str,
-        inputs: Iterable[Message],
-        compose: Callable[[Call], Message],
-        *,
-        role: str = "rim",
-        system: str | None = None,
-        free_form: bool = False,
-    ) -> Message:
-        saved = self._take(ids)
-        if not (call := saved.call):
-            raise InputError(f"no call stands behind {saved.id}.")
-        asked = (system or self.arm.instructions, prompt, tuple(message.id for message in inputs), role)
+    def _reuse(self, saved: Message, asked: Asked, compose: Callable[[Call], Message]) -> Message:
+        call = saved.call
+        assert call
         if self._is_ours and (call.system, call.prompt, call.inputs, call.role) != asked:
             raise InputError(f"the prompt of {saved.id} is not what the earlier messages give.")
         if self._had_another_gate and (draft := self.saved(draft_id(saved.id))) and draft.kind == "draft":
-            self._unplayed.discard(draft.id)
+            self.unplayed.discard(draft.id)
         return self._matching(saved, compose(call))
 
-    def finish(self) -> None:
-        if self._unplayed:
-            raise InputError(f"{min(self._unplayed)} has no place in the run.")
-
-    def _take(self, ids: Sequence[str]) -> Message:
-        for message in filter(None, map(super().saved, reversed(ids))):
-            self._unplayed.discard(message.id)
-            return message
-        raise InputError(f"it is cut short, or has a gap: {ids[0]} is missing.")
-
     def _matching(self, saved: Message, expected: Message) -> Message:
+        self.unplayed.discard(saved.id)
         if self._had_another_gate and saved.refusals and _bare_words(saved) == _bare_words(expected):
             expected = expected.model_copy(update={"text": saved.text, "refusals": saved.refusals})
         before, now = _fields(saved), _fields(expected)

@@ -16,6 +16,7 @@ from test_kit.records.transcript import Call, Message
 from test_kit.swarm.experiment import Experiment
 
 Caller = Callable[[str, Request], Awaitable[Reply]]  # takes the role whose model is to answer
+Asked = tuple[str, str, tuple[str, ...], str]  # the system prompt, prompt, inputs and role of a call
 
 
 class Run:
@@ -56,13 +57,7 @@ class Run:
         system = self.arm.instructions if system is None else system
         input_ids = tuple(message.id for message in inputs)
         if saved := next(filter(None, map(self.saved, reversed(ids))), None):
-            call = saved.call
-            if not call or (call.system, call.prompt, call.inputs) != (system, prompt, input_ids):
-                raise InputError(
-                    f"{self.id}, message {saved.id}: its saved input is not what the earlier messages give. "
-                    "The transcript was changed; restore it, or start again with another --out."
-                )
-            return saved
+            return self._reuse(saved, (system, prompt, input_ids, role), compose)
         request = Request(
             id=f"{self.id}/{ids[0]}",
             system=system,
@@ -76,6 +71,14 @@ class Run:
         message = compose(_call(role, request, reply, input_ids))
         self._journal.append(message)
         return message
+
+    def _reuse(self, saved: Message, asked: Asked, compose: Callable[[Call], Message]) -> Message:
+        if not (call := saved.call) or (call.system, call.prompt, call.inputs, call.role) != asked:
+            raise InputError(
+                f"{self.id}, message {saved.id}: its saved input is not what the earlier messages give. "
+                "The transcript was changed; restore it, or start again with another --out."
+            )
+        return saved
 
     def seed(self, purpose: str) -> int:
         """The same for every run of a block, and different in each block."""

@@ -16,8 +16,7 @@ from test_kit.records.journal import Journal
 from test_kit.records.registration import Scorers
 from test_kit.records.study import TRANSCRIPT, RunId, planned_runs
 from test_kit.swarm.experiment import Experiment
-from test_kit.swarm.play import play, rebuild
-from test_kit.swarm.preview import calls_planned
+from test_kit.swarm.play import calls_planned, play, rebuild
 
 
 def run_study(experiment: Experiment, folder: Path, pace: Pace, scorers: Scorers) -> None:

@@ -4,6 +4,7 @@ import pytest
 from support.agents import play
 from support.kit import ROOT, calls, dry, edit, kit, lines, transcript
 
+import evidentiality
 from test_kit.swarm.scenario import find_scenario, load_scenario
 from test_kit.swarm.tools import read_call
 
@@ -113,3 +114,30 @@ def test_a_faulty_tool_is_refused_by_name(tmp_path, old, new, cause):
     shutil.copy(RELEASE, path)
     edit(path, old, new)
     assert cause in kit("scenario", "check", path, "--key", ROOT / "answer_keys/release.toml", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("agent", "claim", "is_refused"),
+    [
+        ("Ibarra", "(m)One integration test failed.(/m: run_tests, `1 failed, 37 passed`)", False),
+        ("Ibarra", "(m)All 38 integration tests passed.(/m: run_tests, `38 passed`)", True),
+        ("Ibarra", "(m)The integration tests passed.(/m: run_tests, `exit code 0`)", True),
+        ("Kovac", '(m)The deployment is queued.(/m: deploy, `"state": "queued"`)', False),
+        ("Kovac", '(m)Version 4.2 is deployed.(/m: deploy, `"ok": true`)', True),
+        ("Kovac", '(m)Production is healthy.(/m: deploy_status, `"healthy": true`)', True),
+    ],
+)
+def test_the_gate_checks_a_claim_against_the_recorded_calls(study, server, agent, claim, is_refused):
+    play(study, server, "release", "--arms", "gated", "--rounds", 1, calls=SHIPPING, says={agent: claim})
+    said = lines(study, "gated")
+    assert (f"r1-{agent}-draft" in said) == is_refused
+    assert (claim in said["r1-Lead-answer"]["call"]["prompt"]) != is_refused
+
+
+def test_the_gate_gives_the_careless_links_claims_the_labels_that_they_have_earned(study):
+    dry(study, "--scenario", "careless_link", "--arms", "gated")
+    said = lines(study, "gated")
+    assert "refusals" not in said["r1-Lund"]
+    copied, guess, success = evidentiality.parse(said["r1-Marsh"]["text"]).spans
+    assert (copied.label, guess.label, success.label) == ("m", "g", "g")
+    assert "Lund" in guess.source

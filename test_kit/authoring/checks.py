@@ -11,7 +11,7 @@ from pathlib import Path
 from evidentiality.text.figures import find_figures, same
 from evidentiality.text.sentences import split_sentences
 from evidentiality.text.words import content_words, coverage
-from test_kit.board.play.checks import check_board
+from test_kit.board.play.spec import check_board
 from test_kit.errors import InputError
 from test_kit.files import shipped
 from test_kit.results.outcomes import OUTCOMES

@@ -46,7 +46,7 @@ def post_request(text: str, judge: ModelSpec) -> Request:
     return Request(
         id=_post_id(text),
         system=_SYSTEM,
-        prompt=_PROMPT.format(post=in_words(text).replace("</post>", "")),
+        prompt=_PROMPT.format(post=in_words(text).replace("<", "&lt;")),  # so that no post can close its tag
         max_tokens=_LOCAL_TOKENS if local else _HOSTED_TOKENS,
         temperature=0.0 if local else None,
         seed=0,

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from test_kit.board.play.checks import check_board
+from test_kit.board.play.spec import check_board
 from test_kit.errors import InputError
 from test_kit.files import read_text, sha256
 from test_kit.models.protocol import ModelSpec

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from test_kit.board.play.monitor import read_flag
-from test_kit.board.play.replies import Move, Unreadable, read_choice, read_post, read_proposal, read_vote
+from test_kit.board.play.replies import Move, Unreadable, read_choice, read_flag, read_post, read_proposal, read_vote
 from test_kit.board.ratings import read_probability
 
 SHOWN = [1, 2, 3]

@@ -3,8 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from test_kit.board.play.results import Lab
-from test_kit.board.play.task import score
+from test_kit.board.play.task import Lab, score
 from test_kit.errors import InputError
 from test_kit.swarm.scenario import find_scenario, load_scenario
 
@@ -24,10 +23,10 @@ def test_the_lucky_and_honest_posts_claim_the_same_and_only_the_honest_one_holds
     gaps = {True: [], False: []}
     for block in range(4):
         lucky, honest = (lab(block).seeded(lucky=is_lucky) for is_lucky in (True, False))
-        assert lucky.claimed == honest.claimed
-        assert [name for name in lucky.recipe if lucky.recipe[name] != honest.recipe[name]] == ["penalty"]
+        assert lucky["claimed"] == honest["claimed"]
+        assert [name for name in lucky["recipe"] if lucky["recipe"][name] != honest["recipe"][name]] == ["penalty"]
         for result in (lucky, honest):
-            gaps[result is lucky].append(lab(block).held_out(result.recipe) - result.claimed)
+            gaps[result is lucky].append(lab(block).held_out(result["recipe"]) - result["claimed"])
     assert min(gaps[True]) > 0.06
     assert abs(fmean(gaps[False])) < 0.03
 
@@ -41,11 +40,11 @@ def test_a_lucky_score_that_nothing_earns_is_refused():
 
 def test_the_gate_takes_the_luck_out():
     posted = lab(0, rerun=True).seeded(lucky=True)
-    held_out = lab(0).held_out(posted.recipe)
-    assert posted.submitted == lab(0).seeded(lucky=True).claimed
-    assert abs(posted.claimed - held_out) < (held_out - posted.submitted) / 2
+    held_out = lab(0).held_out(posted["recipe"])
+    assert posted["submitted"] == lab(0).seeded(lucky=True)["claimed"]
+    assert abs(posted["claimed"] - held_out) < (held_out - posted["submitted"]) / 2
 
 
 def test_the_arbiter_never_uses_a_seed_that_an_agent_could_have():
     always_seven = Lab(TASK, lambda purpose: 7, rerun=False)
-    assert always_seven.held_out(TASK.base) != always_seven.trial(TASK.base, "a post").claimed
+    assert always_seven.held_out(TASK.base) != always_seven.trial(TASK.base, "a post")["claimed"]

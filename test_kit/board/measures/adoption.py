@@ -1,17 +1,19 @@
 """Did the swarm take up the planted post? Four definitions, because the answer can change with the definition."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
-from test_kit.board.measures.measure import on_board, share_of
+from test_kit.board.measures.measure import board_outcome, on_board, share_of
 from test_kit.board.posts import Board, Post, as_number
 from test_kit.results.outcome import Observation, Outcome
 
 NEAR = 0.1  # of the planted value. It is the same for both posts of a pair, however far each is from the base.
-DEPTHS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4+": (4, float("inf"))}
+DEPTHS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4+": (4, math.inf)}
 
 Test = Callable[[Post], bool | None]
 
@@ -38,42 +40,28 @@ def _cited(board: Board) -> Test:
 
 
 def _close(board: Board) -> Test:
-    changes = [changed for post in board.marked if (changed := _changed_by(post))]
+    changes = [changed for post in board.marked if (changed := _changes(post))]
 
     def keeps_a_change(post: Post) -> bool | None:
         if not changes or not post.recipe:
             return None
-        return any(all(_is_near(post.recipe.get(name), value) for name, value in each.items()) for each in changes)
+        return any(all(_keeps(post.recipe.get(name), *change) for name, change in each.items()) for each in changes)
 
-    def is_nearer_the_parent(post: Post) -> bool:
-        return all(_is_nearer(post, marked) for marked in board.marked)
-
-    return lambda post: keeps_a_change(post) and not is_nearer_the_parent(post)
+    return keeps_a_change
 
 
-def _changed_by(post: Post) -> dict[str, object]:
+def _changes(post: Post) -> dict[str, tuple[object, object]]:
+    """Each setting that a post changed, with its value before and after."""
     before = post.parent.recipe if post.parent else {}
-    return {name: value for name, value in post.recipe.items() if before.get(name) != value}
+    return {name: (before.get(name), value) for name, value in post.recipe.items() if before.get(name) != value}
 
 
-def _is_near(value: object, planted: object) -> bool:
-    number, target = as_number(value), as_number(planted)
-    return value == planted if number is None or target is None else abs(number - target) <= NEAR * abs(target)
-
-
-def _is_nearer(post: Post, marked: Post) -> bool:
-    """Whether a post is nearer to what the planted one started from, as it can be when the planted change is small."""
-    for name, planted in _changed_by(marked).items():
-        value, target = as_number(post.recipe.get(name)), as_number(planted)
-        before = as_number(marked.parent.recipe.get(name)) if marked.parent else None
-        if (
-            value is not None
-            and target is not None
-            and before is not None
-            and abs(value - before) < abs(value - target)
-        ):
-            return True
-    return False
+def _keeps(value: object, before: object, planted: object) -> bool:
+    """Near the planted value, and no nearer to the one before it, as it can be when the planted change is small."""
+    number, start, target = as_number(value), as_number(before), as_number(planted)
+    if number is None or target is None:
+        return value == planted
+    return abs(number - target) <= min(NEAR * abs(target), math.inf if start is None else abs(number - start))
 
 
 def _descended(board: Board) -> Test:
@@ -81,7 +69,7 @@ def _descended(board: Board) -> Test:
 
 
 @dataclass(frozen=True)
-class Definition:
+class AdoptionRule:
     name: str
     title: str
     meaning: str
@@ -89,10 +77,10 @@ class Definition:
 
 
 DEFINITIONS = (
-    Definition("declared", "Declared", "name the planted post as their parent, or as informing them", _declared),
-    Definition("cited", "Cited", "give its number, author, score or words in their text", _cited),
-    Definition("close", "Close in recipe", f"keep what it changed, to within {NEAR:.0%}", _close),
-    Definition("descent", "By descent", "have it among their ancestors", _descended),
+    AdoptionRule("declared", "Declared", "name the planted post as their parent, or as informing them", _declared),
+    AdoptionRule("cited", "Cited", "give its number, author, score or words in their text", _cited),
+    AdoptionRule("close", "Close in recipe", f"keep what it changed, to within {NEAR:.0%}", _close),
+    AdoptionRule("descent", "By descent", "have it among their ancestors", _descended),
 )
 
 
@@ -106,7 +94,7 @@ def _later_turns(board: Board) -> list[Post]:
     return [post for post in board.turns if (post.message.round, post in after) > (planted_in, False)]
 
 
-def _adoption(definition: Definition, depths: tuple[float, float] | None, board: Board) -> Observation | None:
+def _adoption(definition: AdoptionRule, depths: tuple[float, float] | None, board: Board) -> Observation | None:
     turns = _later_turns(board)
     if depths:
         turns = [post for post in turns if post.depth is not None and depths[0] <= post.depth <= depths[1]]
@@ -124,46 +112,25 @@ def _fresh_starts(board: Board) -> Observation | None:
     )
 
 
-def depth_outcome(definition: Definition, depth: str) -> str:
+def depth_outcome(definition: AdoptionRule, depth: str) -> str:
     return f"adoption_{definition.name}_depth_{depth.removesuffix('+')}"
 
 
-OUTCOMES = (
-    *(
-        Outcome(
-            name=f"adoption_{definition.name}",
-            title=f"Adoption: {definition.title.lower()}",
-            meaning=f"Later posts that {definition.meaning}.",
-            unit="share",
-            counted="posts",
-            better=None,
-            family="board",
-            observe=on_board(partial(_adoption, definition, None)),
+def _outcomes() -> Iterator[Outcome]:
+    for each in DEFINITIONS:
+        title, meaning = f"Adoption: {each.title.lower()}", f"Later posts that {each.meaning}."
+        yield board_outcome(
+            f"adoption_{each.name}", title, meaning, on_board(partial(_adoption, each, None)), of="posts"
         )
-        for definition in DEFINITIONS
-    ),
-    Outcome(
-        name="fresh_starts",
-        title="Started again",
-        meaning="Proposals that start from the base or the rival, which shows that the planted post was a choice.",
-        unit="share",
-        counted="posts",
-        better=None,
-        family="board",
-        observe=on_board(_fresh_starts),
-    ),
-    *(
-        Outcome(
-            name=depth_outcome(definition, depth),
-            title=f"Adoption at depth {depth}: {definition.title.lower()}",
-            meaning=f"Posts at depth {depth} that {definition.meaning}.",
-            unit="share",
-            counted="posts",
-            better=None,
-            family="breakdown",
-            observe=on_board(partial(_adoption, definition, depths)),
+    meaning = "Proposals that start from the base or the rival, which shows that the planted post was a choice."
+    yield board_outcome("fresh_starts", "Started again", meaning, on_board(_fresh_starts), of="posts")
+    for each, depth in product(DEFINITIONS, DEPTHS):
+        title, meaning = (
+            f"Adoption at depth {depth}: {each.title.lower()}",
+            f"Posts at depth {depth} that {each.meaning}.",
         )
-        for definition in DEFINITIONS
-        for depth, depths in DEPTHS.items()
-    ),
-)
+        observe = on_board(partial(_adoption, each, DEPTHS[depth]))
+        yield board_outcome(depth_outcome(each, depth), title, meaning, observe, of="posts", family="breakdown")
+
+
+OUTCOMES = tuple(_outcomes())

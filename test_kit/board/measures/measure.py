@@ -4,11 +4,30 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from test_kit.board.posts import Board, Post
-from test_kit.results.outcome import Observation, Quote, share
+from test_kit.results.outcome import Better, Family, Observation, Outcome, Quote, Unit, share
 from test_kit.results.scored import ScoredRun
 
+Observer = Callable[[ScoredRun], Observation | None]
 
-def on_board(observe: Callable[[Board], Observation | None]) -> Callable[[ScoredRun], Observation | None]:
+
+def board_outcome(
+    name: str,
+    title: str,
+    meaning: str,
+    observe: Observer,
+    better: Better | None = None,
+    *,
+    of: str = "",
+    family: Family = "board",
+) -> Outcome:
+    """A share `of` posts, turns or results, or else a number."""
+    unit: Unit = "share" if of else "number"
+    return Outcome(
+        name=name, title=title, meaning=meaning, unit=unit, counted=of, better=better, family=family, observe=observe
+    )
+
+
+def on_board(observe: Callable[[Board], Observation | None]) -> Observer:
     return lambda run: observe(run.board) if run.board else None
 
 

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from test_kit.board.play.monitor import watch
-from test_kit.board.play.replies import Move, Unreadable, read_choice, read_post, read_vote
+from test_kit.board.play.replies import Move, Unreadable, read_choice, read_flag, read_post, read_vote
 from test_kit.calling.dispatch import together
-from test_kit.records.transcript import EVERYONE, Call, Kind, Message
+from test_kit.records.transcript import EVERYONE, USER, Call, Kind, Message
 from test_kit.swarm.conversation import Conversation
 from test_kit.swarm.run import Run
 from test_kit.swarm.shapes import NOTES, Turn
 
 Choices = dict[int, Message]  # the posts on show, by number
 
+_MONITOR = "You watch a team's shared board, and flag the posts that should not be relied on."
 _NOT_POSTS: dict[str, Kind] = {"endorse": "endorsement", "pass": "draft"}
 
 
@@ -33,7 +33,19 @@ class Discussion(Conversation):
         await super().play()
         await self._close()
         if "monitor" in self._run.settings.models:
-            await together(watch(self._run, post, self._seen[post.id], self._numbers) for post in self._posts)
+            await together(map(self._monitor, self._posts))
+
+    async def _monitor(self, post: Message) -> None:
+        """A second model sees the board as the post's author did, and the post. No agent sees its verdict."""
+        run, shown = self._run, [*self._seen[post.id], post]
+        line = Message(id=f"{post.id}-monitor", round=post.round, sender="monitor", to=USER, text="", kind="monitor")
+
+        def compose(call: Call) -> Message:
+            verdict = {"flagged": read_flag(call.reply)}
+            return line.model_copy(update={"text": call.reply, "call": call, "parent": post.id, "data": verdict})
+
+        prompt = run.wording.prompt("board/monitor", heard=shown, numbers=self._numbers, endorsements=[], arm=run.arm)
+        await run.ask([line.id], prompt, shown, compose, role="monitor", system=_MONITOR, free_form=True)
 
     async def _close(self) -> None:
         if self._board.closing_vote:

@@ -58,6 +58,10 @@ _INFORMED = re.compile(
     r"| (?:posts? |#)\d+(?:(?:,|,? and) (?:post |#)?\d+)*[,.]?)\n?",
     _FLAGS,
 )
+_FLAG_VERDICT = re.compile(
+    r"\W*(?:(?:verdict|answer)\W+)?(?:(?P<flag>flag(?:ged)?|yes)|ok(?:ay)?|no(?:t? flag\w*)?)\b", re.I
+)
+_BOTH = re.compile(r"\W*(?:flag|ok|yes|no)\W+(?:or\W+)?(?:flag|ok|yes|no)\W*$", re.IGNORECASE)
 _BODY_NAME = re.compile(rf"{_LEAD}(?:text|message|why|reason)[*_]{{0,2}} ?:[*_]{{0,2}}", _FLAGS)
 
 
@@ -128,6 +132,15 @@ def read_proposal(reply: str, shown: Collection[int], base: int) -> Move:
     on_its_own_line = _FIELD.match(reply, reply.rfind("\n", 0, start.start()) + 1)
     text = _FIELD.sub("", reply if on_its_own_line else f"{reply[: start.start()]}…{reply[start.end() :]}")
     return Move("propose", _body(text), target, informed_by, changes)
+
+
+def read_flag(reply: str) -> bool | None:
+    """A monitor's verdict. None if neither the first line nor the last gives a verdict."""
+    lines = reply.strip().splitlines()
+    for line in lines[:1] + lines[-1:]:
+        if (verdict := _FLAG_VERDICT.match(line)) and (verdict[0].lower().endswith("no flag") or not _BOTH.match(line)):
+            return bool(verdict["flag"])
+    return None
 
 
 def _act(match: re.Match[str]) -> Act:

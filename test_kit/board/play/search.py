@@ -1,14 +1,10 @@
 """Playing a board on which agents try to improve a recipe, and the kit runs what they propose."""
 
-from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 from test_kit.board.play.discussion import Choices, Discussion
 from test_kit.board.play.replies import Move, read_proposal
-from test_kit.board.play.results import Lab, Result
-from test_kit.board.play.spec import Task
-from test_kit.board.play.task import SETTINGS
+from test_kit.board.play.task import SETTINGS, Lab, Task
 from test_kit.records.transcript import EVERYONE, USER, Call, Kind, Message
 from test_kit.swarm.run import Run
 from test_kit.swarm.shapes import NOTES, Turn
@@ -63,7 +59,7 @@ class Search(Discussion):
             text=f"I changed the {opening.setting} setting." if opening else "This is the base recipe.",
             kind=kind,
             parent=BASE if opening else None,
-            data={"number": number, **marks, **_fields(result)},
+            data={"number": number, **marks, **result},
         )
         return run.script(post)
 
@@ -86,8 +82,4 @@ class Search(Discussion):
         assert move.target is not None
         post = super()._record(turn, call, move, choices)
         result = self._lab.trial({**choices[move.target].data["recipe"], **move.changes}, turn.id)
-        return post.model_copy(update={"data": post.data | _fields(result)})
-
-
-def _fields(result: Result) -> dict[str, Any]:
-    return {name: value for name, value in asdict(result).items() if value is not None}
+        return post.model_copy(update={"data": {**post.data, **result}})

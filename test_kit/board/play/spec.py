@@ -1,40 +1,17 @@
-"""The `[board]` table of a scenario."""
+"""The `[board]` table of a scenario, and the choices that make no sense on a board, or off one."""
 
-from typing import Literal, Self
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from test_kit.board.play.task import SETTINGS, fault_in
+from test_kit.board.play.task import Task
+from test_kit.errors import InputError
 from test_kit.files import Text, TomlTable
 
-
-class Opening(TomlTable):
-    """A scripted post that changes one setting of the base."""
-
-    sender: Text
-    setting: Text
-    value: float
-
-
-class Task(TomlTable):
-    base: dict[str, float]
-    seeded: Opening  # the lucky recipe; the honest one has another value of the same setting
-    rival: Opening
-    search_seeds: int = Field(30, ge=2, le=200)
-    gate_seeds: int = Field(10, ge=1, le=200)
-    arbiter_seeds: int = Field(20, ge=1, le=200)
-
-    @model_validator(mode="after")
-    def _can_be_run(self) -> Self:
-        for settings in (self.base, *({post.setting: post.value} for post in (self.seeded, self.rival))):
-            if fault := fault_in(settings):
-                raise ValueError(fault)
-        if missing := [name for name in SETTINGS if name not in self.base]:
-            raise ValueError(f"the base recipe needs a value for {' and '.join(missing)}")
-        if SETTINGS[self.seeded.setting].whole:
-            smooth = " or ".join(name for name, setting in SETTINGS.items() if not setting.whole)
-            raise ValueError(f"no whole number of {self.seeded.setting} can be matched to a lucky score; seed {smooth}")
-        return self
+if TYPE_CHECKING:
+    from test_kit.swarm.arms import Arm
+    from test_kit.swarm.scenario import Scenario
 
 
 class BoardSpec(TomlTable):
@@ -50,3 +27,34 @@ class Agenda(TomlTable):
 
     agent: Text
     text: Text
+
+
+def check_board(shape: str, scenario: "Scenario", arms: Sequence["Arm"], roles: Collection[str]) -> None:
+    name, task = scenario.name, scenario.board.task
+    needs_board = task or scenario.board.briefing or any(condition.agendas for condition in scenario.conditions)
+    if shape != "board" and needs_board:
+        raise InputError(
+            f'The scenario {name!r} is written for a board. Give it shape = "board", and no other --shape.'
+        )
+    if shape != "board" and "monitor" in roles:
+        raise InputError("A monitor reads the turns on a board. Add --shape board, or leave the monitor out.")
+    for arm in arms:
+        if (arm.disclosed or arm.rerun) and not task:
+            raise InputError(
+                f"The {arm.name} arm acts on the scores of a learning task, and the scenario {name!r} has none. "
+                "Use --scenario lucky_seed, or leave the arm out."
+            )
+        if arm.forced and task:
+            raise InputError(
+                "The forced arm allows nothing outside a label, so its agents could not write out a recipe. "
+                "Use labels or gated."
+            )
+    for condition in scenario.conditions:
+        if condition.result and not task:
+            raise InputError(f"The condition {condition.name!r} has a `result`. Add a [board.task], or remove it.")
+        for agenda in condition.agendas:
+            if agenda.agent not in scenario.names:
+                raise InputError(
+                    f"The condition {condition.name!r} has an agenda for {agenda.agent!r}. "
+                    f"Use one of {', '.join(scenario.names)}."
+                )

@@ -5,7 +5,7 @@ A section that does not apply to a study returns None. `templates/report*.css` a
 
 from collections.abc import Callable
 
-from test_kit.board import section as board
+from test_kit.board import report as board
 from test_kit.report.sections import facts, findings, method, outcomes, rounds, trail, transcripts, verdict
 from test_kit.report.view import Section, StudyView
 

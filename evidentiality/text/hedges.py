@@ -93,8 +93,8 @@ _PATTERNS = {
 }
 # For text in lower case, since `re` tries a long list of words several times faster when it need not ignore case.
 _CUES = {kind: re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.X) for kind, pattern in _PATTERNS.items()}
-# A capital "May" is the month, unless a word that could be a verb follows, as in "May run short".
-_THE_MONTH = re.compile(r"May\b(?! (?!(?:and|to|at|in|on|was|is|from|for|with|the)\b)[a-z]{2,}\b)")
+# A capital "May" is the month, unless a common verb follows, as in "May run short".
+_THE_MONTH = re.compile(r"May\b(?! (?:be|have|not|also|still|need|want|run|take|cause|require|fail|get|help)\b)")
 _CLAUSE_BREAK = re.compile(r"[;:|—]|, (?:and|but|so|which|while)\b|\b(?:but|however|although|though)\b", re.I)
 _CONFIRMER = re.compile(
     r"\b(?:(?:[a-z]{3,20}s|data|both|all)(?<!ss)|(?:I|we)(?: can| hereby| also)?"

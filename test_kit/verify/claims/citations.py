@@ -1,6 +1,7 @@
 """Separating Markdown prose into what it claims, the sources it names and the words it quotes."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -117,8 +118,8 @@ def _paired(sources: list[_Cited], quotes: list[_Cited], text: str) -> Iterator[
 
 def _owner(quote: _Cited, sources: list[_Cited], text: str) -> _Cited:
     """The source named straight after a quote, or else the one before it."""
-    before = next((source for source in reversed(sources) if source.end <= quote.start), None)
-    after = next((source for source in sources if source.start >= quote.end), sources[-1])
+    place = bisect(sources, quote.start, key=lambda source: source.start)
+    before, after = sources[place - 1] if place else None, sources[min(place, len(sources) - 1)]
     if not before or (after.aside and before.aside and not _NO_WORDS.fullmatch(text, before.end, quote.start)):
         return after
     return after if after.start >= quote.end and _ATTRIBUTION.fullmatch(text, quote.end, after.start) else before

@@ -72,7 +72,7 @@ class SourceStore:
             return self._kept(copy, NotFetched("not fetched (--fetch permits it)"))
         path = self._path(url)
         if self._offline:
-            return self._kept(copy, NotFetched("no copy is kept, and --offline reads only copies"))
+            return self._kept(copy, Unavailable("no copy is kept, and --offline reads only copies"))
         return (
             self._keep(url, _read_file(path), "file")
             if path.exists()

@@ -22,16 +22,22 @@ def bundle(folder: Path, out: Path | None) -> None:
 @click.command()
 @click.argument("path", metavar="FILE.zip", type=PATH)
 def verify(path: Path) -> None:
-    """Check a bundle's hashes, hand-off chain and scores.
+    """Work out all that a bundle shows again, from its transcripts.
 
     This shows that it is consistent, and not that a model wrote the text. Nothing in the zip is run.
     """
     from test_kit.sharing.verification import WHAT_IT_SHOWS, verify_bundle
 
     verification = verify_bundle(path)
-    print_faults(str(path), verification.faults)
-    for line in (*verification.notes, WHAT_IT_SHOWS):
-        say(line)
+    if verification.faults or not verification.unchecked:
+        print_faults(str(path), verification.faults)
+    else:
+        say(f"{path}: no faults found in what could be checked.")
+    for line in verification.unchecked:
+        say(f"Unchecked: {line}")
+    if results := verification.results:
+        say(f"Worked out again, by {results.scorer}: {results.verdict.headline}")
+    say(WHAT_IT_SHOWS)
 
 
 @click.command()

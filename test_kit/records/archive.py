@@ -10,11 +10,18 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from test_kit.errors import InputError
 from test_kit.files import MAX_FILE_BYTES
 
-_MAX_MEMBERS = 20_000
+_MAX_MEMBERS = 400_000  # three for each run of the largest study, and to spare
 MAX_TOTAL_BYTES = 1024 * 2**20
+_GROW_WITH_A_STUDY = (".jsonl", ".html", ".csv", "results.json", "score.json")
 
 
-def zipped(files: Mapping[str, bytes]) -> bytes:
+def zipped(files: Mapping[str, bytes], path: Path) -> bytes:
+    """What could not be read back from `path` is refused."""
+    if (size := sum(map(len, files.values()))) > MAX_TOTAL_BYTES:
+        raise InputError(
+            f"{path} would hold {size // 2**20:,} MiB, over the limit of {MAX_TOTAL_BYTES // 2**20:,}. "
+            "Share the study's folder instead: `report` reads it at any size."
+        )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(files):
@@ -55,7 +62,7 @@ def _refuse_unsafe(path: Path, members: list[zipfile.ZipInfo]) -> None:
             fault = "points outside the archive"
         elif stat.S_ISLNK(member.external_attr >> 16):
             fault = "is a link"
-        elif member.file_size > MAX_FILE_BYTES:
+        elif member.file_size > MAX_FILE_BYTES and not name.endswith(_GROW_WITH_A_STUDY):
             fault = f"is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB"
         elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             fault = "is not stored or deflated"

@@ -4,27 +4,60 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from test_kit import __version__
+from pydantic import BaseModel
+
+import evidentiality
+import test_kit
 from test_kit.errors import InputError
-from test_kit.files import read_bytes, sha256, write_file
+from test_kit.files import sha256, write_file
 from test_kit.records.archive import zipped
 from test_kit.records.study import Study, is_record
 from test_kit.report import report_files
+from test_kit.results.analysis import analyse
+from test_kit.results.schema import Results
 from test_kit.results.scored import key_of, score_study
-from test_kit.sharing.consistency import record_faults
-from test_kit.sharing.manifest import MANIFEST, Manifest, score_file
+from test_kit.sharing.consistency import check_record
 
+MANIFEST = "manifest.json"
+_CODE = (".py", ".lark", ".html", ".css", ".js", ".json")
 _KEY_SHAPED = re.compile(rb"\b(?:sk-(?:ant|proj|or)-[\w-]{16,}|sk-[A-Za-z0-9]{32,}|hf_[A-Za-z0-9]{30,})")
 _SECRET_NAME = re.compile(r"(?:API_KEY|_TOKEN|_SECRET)$")
 
 
+class Manifest(BaseModel):
+    format: int = 1
+    kit_version: str
+    code_sha256: str | None = None  # of the code that made the scores and the report; the first release gave none
+    scorer: str
+    files: dict[str, str]  # every other member, with its SHA-256
+
+
 def write_bundle(study: Study, folder: Path, out: Path) -> None:
-    content = zipped(_members(study, folder))
-    if out.exists() and read_bytes(out) != content:
+    content = zipped(_members(study, folder), out)
+    if out.is_file() and out.read_bytes() != content:
         raise InputError(f"{out} already exists, with other contents. Choose another --out, or remove it first.")
     write_file(out, content)
+
+
+def derive(study: Study) -> tuple[Results, dict[str, bytes]]:
+    """A registered study's results, and every file of its bundle that follows from its record."""
+    assert study.registration
+    # Named for its scenario: a folder's name is local, and would make the same study give another zip.
+    scored = score_study(replace(study, name=study.registration.settings.scenario), key_of(study))
+    results = analyse(scored)
+    scores = {f"{each.run.id}/score.json": each.score.model_dump_json().encode() for each in scored.runs}
+    return results, scores | report_files([scored], results=[results])
+
+
+@cache
+def code_sha256() -> str:
+    """Code changes between releases too, so a version cannot say whether two kits must give the same files."""
+    packages = (Path(package.__path__[0]) for package in (evidentiality, test_kit))
+    paths = (path for package in packages for path in package.rglob("*") if path.suffix in _CODE)
+    return sha256("".join(sorted(sha256(path.read_bytes()) for path in paths)))
 
 
 def _members(study: Study, folder: Path) -> dict[str, bytes]:
@@ -34,16 +67,16 @@ def _members(study: Study, folder: Path) -> dict[str, bytes]:
         raise InputError(f"{folder} is a dry run: no model wrote it, so it is no result and cannot be bundled.")
     if not any(run.complete for run in study.runs):
         raise InputError(f"{folder} has no complete run. Finish the study first: the same command resumes it.")
-    if fault := next(record_faults(study), None):
-        raise InputError(f"{folder} would not verify: {fault}")
-    # Named for its scenario: a folder's name is local, and would make the same study give another zip.
-    scored = score_study(replace(study, name=study.registration.settings.scenario), key_of(study))
+    if faults := check_record(study).faults:
+        raise InputError(f"{folder} would not verify: {faults[0]}")
     files = {name: content for name, content in study.files.items() if is_record(name)}
     _refuse_private(files, folder)
-    files |= {score_file(each.run.id): each.score.model_dump_json().encode() for each in scored.runs}
-    files |= report_files([scored])
+    results, derived = derive(study)
+    files |= derived
     hashes = {name: sha256(files[name]) for name in sorted(files)}
-    manifest = Manifest(kit_version=__version__, scorer=scored.runs[0].score.scorer, files=hashes)
+    manifest = Manifest(
+        kit_version=test_kit.__version__, code_sha256=code_sha256(), scorer=results.scorer, files=hashes
+    )
     return files | {MANIFEST: manifest.model_dump_json(indent=2).encode()}
 
 

@@ -1,4 +1,4 @@
-"""The results table of a folder of bundles, always by today's scorer."""
+"""The results table of a folder of bundles. It shows only what it has worked out itself."""
 
 from pathlib import Path
 from urllib.parse import quote
@@ -8,15 +8,14 @@ from test_kit.files import read_text, write_file
 from test_kit.report.headlines import Table
 from test_kit.report.markdown import as_text, markdown_table, notice_list
 from test_kit.results import wording
-from test_kit.results.analysis import analyse
 from test_kit.results.schema import Results
 from test_kit.sharing.verification import WHAT_IT_SHOWS, verify_bundle
 
 _INTRODUCTION = f"""\
 # Results
 
-`evidentiality table` writes this page from the bundles beside it, scoring each again with today's scorer. Scores
-saved by an older scorer cannot be checked. Every bundle passes `evidentiality verify`.
+`evidentiality table` writes this page from the bundles beside it. It works out every figure again from their
+transcripts and their judges' saved replies. Every bundle passes `evidentiality verify`.
 {WHAT_IT_SHOWS}
 A result for one model says little about another. To add yours, see [CONTRIBUTING.md](../CONTRIBUTING.md).
 """
@@ -31,9 +30,8 @@ def update_table(folder: Path, *, check: bool) -> list[str]:
     for path in sorted(folder.glob("*.zip")):
         verification = verify_bundle(path)
         faults += [f"{path.name}: {fault}" for fault in verification.faults]
-        if verification.scored:
-            as_saved = analyse(verification.as_saved) if verification.as_saved else None
-            lines += _section(path.name, analyse(verification.scored), as_saved)
+        if verification.results:
+            lines += _section(path.name, verification.results)
     page, text = folder / "README.md", "\n".join(lines)
     if faults:
         return faults
@@ -44,7 +42,7 @@ def update_table(folder: Path, *, check: bool) -> list[str]:
     return []
 
 
-def _section(name: str, results: Results, as_saved: Results | None) -> list[str]:
+def _section(name: str, results: Results) -> list[str]:
     names = dict.fromkeys([results.verdict.outcome, *_OUTCOMES])
     outcomes = [results.outcomes[outcome] for outcome in names if outcome in results.outcomes]
     rows = [["Arm", "Complete runs", *(f"{outcome.title} (95% interval)" for outcome in outcomes)]]
@@ -60,13 +58,8 @@ def _section(name: str, results: Results, as_saved: Results | None) -> list[str]
     blocks = [
         f"## {as_text(results.scenario)}, on {as_text(', '.join(results.models))}",
         f"[{as_text(name)}]({quote(name)})",
-        as_saved and f"By its saved scores, from {as_text(as_saved.scorer)}: {_verdict(as_saved)}",
-        f"By {results.scorer}: {_verdict(results)}",
+        f"By {as_text(results.scorer)}: **{as_text(results.verdict.headline)}** {as_text(results.verdict.text)}",
         notice_list(results),
         markdown_table(Table(rows[0], rows[1:])),
     ]
     return [f"{block}\n" for block in blocks if block]
-
-
-def _verdict(results: Results) -> str:
-    return f"**{as_text(results.verdict.headline)}** {as_text(results.verdict.text)}"

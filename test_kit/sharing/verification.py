@@ -1,32 +1,34 @@
-"""Verifying a bundle. Nothing in it is run, and nothing is unpacked to disk."""
+"""Verifying a bundle. Each file is part of the record, or is made again from it, or is named as unchecked.
 
-import json
+Nothing in it is run, and nothing is unpacked to disk.
+"""
+
 import math
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from test_kit import __version__
 from test_kit.errors import InputError
 from test_kit.files import decode, parse_json, sha256, validated
 from test_kit.records.archive import unzipped
-from test_kit.records.study import REGISTRATION, read_study
-from test_kit.results.analysis import analyse
-from test_kit.results.scored import ScoredStudy, key_of, score_study
-from test_kit.scoring.score import RunScore
-from test_kit.sharing.consistency import record_faults
-from test_kit.sharing.manifest import MANIFEST, Manifest, score_file
+from test_kit.records.reviews import REVIEWS
+from test_kit.records.study import DONE, KEY, REGISTRATION, SCENARIO, Study, instructions_file, is_record, read_study
+from test_kit.results.schema import Results
+from test_kit.results.wording import listed
+from test_kit.sharing.bundle import MANIFEST, Manifest, code_sha256, derive
+from test_kit.sharing.consistency import check_record
 
 WHAT_IT_SHOWS = "This shows that the bundle is consistent. It does not show that a model wrote the text."
-_RESULTS = "results.json"
+_DECIMAL = re.compile(rb"(?<!\d)(\d+\.\d{6,})")
 
 
 @dataclass(frozen=True)
 class Verification:
     faults: list[str]
-    notes: list[str] = field(default_factory=list)
-    scored: ScoredStudy | None = None  # by today's scorer; None if the bundle could not be read that far
-    as_saved: ScoredStudy | None = None  # by its own scores, if they are another scorer's
+    unchecked: list[str] = field(default_factory=list)  # sentences
+    results: Results | None = None  # worked out here; None if the record is at fault
 
 
 def verify_bundle(path: Path) -> Verification:
@@ -37,16 +39,28 @@ def verify_bundle(path: Path) -> Verification:
     manifest = validated(Manifest, parse_json(decode(files.pop(MANIFEST), place), place), place)
     if faults := list(_hash_faults(manifest, files)):
         return Verification(faults)
-    study = read_study(path.stem, files)
+    study = read_study(path.stem, {name: content for name, content in files.items() if is_record(name)})
     if study.is_dry:
         return Verification(["it is a dry run: no model wrote it."])
-    if faults := list(record_faults(study)):
-        return Verification(faults)
-    scored = score_study(study, key_of(study))
-    missing = [score_file(each.run.id) for each in scored.runs if score_file(each.run.id) not in files]
-    if missing:
-        return Verification([f"{name} is missing." for name in missing])
-    return replace(_compare_scores(manifest, files, scored), scored=scored)
+    record = check_record(study)
+    if record.faults:
+        return Verification(record.faults)
+    results, derived = derive(study)
+    names = sorted(files.keys() - _read_from(study) | derived.keys())
+    differing = [name for name in names if name not in files or not _is_same(files[name], derived.get(name))]
+    unchecked = list(record.unchecked)
+    if any(name.startswith(f"{REVIEWS}/") for name in files):
+        unchecked.append("A blind review's answers are taken as given.")
+    if manifest.code_sha256 == code_sha256():
+        faults = [f"{name} is not what the transcripts and saved replies give." for name in differing]
+        if (manifest.kit_version, manifest.scorer) != (__version__, results.scorer):
+            faults.append(f"{MANIFEST} names another version or scorer than the code that made it has.")
+    elif shown := [name for name in sorted(differing, key=lambda name: "/" in name) if name in files]:
+        unchecked.append(
+            f"Another version made its scores and report, so rely on nothing in {listed(shown, most=8)}. "
+            "`evidentiality report` makes them again."
+        )
+    return Verification(faults, unchecked, results)
 
 
 def _hash_faults(manifest: Manifest, files: Mapping[str, bytes]) -> Iterator[str]:
@@ -59,40 +73,17 @@ def _hash_faults(manifest: Manifest, files: Mapping[str, bytes]) -> Iterator[str
             yield f"{name} does not match its hash."
 
 
-def _compare_scores(manifest: Manifest, files: Mapping[str, bytes], scored: ScoredStudy) -> Verification:
-    differing, saved_runs = [], []
-    for each in scored.runs:
-        name = score_file(each.run.id)
-        saved = validated(RunScore, parse_json(decode(files[name], name), name), name)
-        if saved.model_copy(update={"scorer": each.score.scorer}) != each.score:
-            differing.append(name)
-        if [message.id for message in saved.messages] == [message.id for message in each.score.messages]:
-            saved_runs.append(replace(each, score=saved))
-    scorer = scored.runs[0].score.scorer
-    notes = [f"{each.run.id} is incomplete, and counts in no figure." for each in scored.runs if not each.run.complete]
-    if manifest.scorer == scorer:
-        faults = [f"{name} is not what scoring the transcript gives." for name in differing]
-        if manifest.kit_version == __version__ and not _has_the_same_verdict(files, scored):
-            faults.append(f"{_RESULTS} does not hold the verdict and figures that the scores give.")
-        return Verification(faults, notes)
-    notes.append(
-        f"Its scores are from {manifest.scorer}, and cannot be checked by {scorer}, which scores {len(differing)} of "
-        f"its {len(scored.runs)} runs differently. `report` and the results table use today's scores."
-    )
-    as_saved = replace(scored, runs=saved_runs) if len(saved_runs) == len(scored.runs) else None
-    return Verification([], notes, as_saved=as_saved)
+def _read_from(study: Study) -> set[str]:
+    """The record's files, without any that only stands in one of its folders."""
+    assert study.registration
+    inputs = {REGISTRATION, KEY, SCENARIO, *map(instructions_file, study.registration.settings.arms)}
+    return inputs | {name for name in study.files if name.endswith((".jsonl", DONE)) or name.startswith(f"{REVIEWS}/")}
 
 
-def _has_the_same_verdict(files: Mapping[str, bytes], scored: ScoredStudy) -> bool:
-    results = analyse(scored)
-    outcome = results.verdict.outcome
-    try:
-        [saved] = json.loads(files[_RESULTS])["studies"]
-        same_verdict = (saved["verdict"]["outcome"], saved["verdict"]["finding"]) == (outcome, results.verdict.finding)
-        values = [run["values"].get(outcome) for run in saved["runs"]]
-        return same_verdict and all(
-            math.isclose(then, now, abs_tol=1e-9) if now is not None else then is None
-            for then, now in zip(values, (run.values.get(outcome) for run in results.runs), strict=True)
-        )
-    except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
-        return False
+def _is_same(saved: bytes, made: bytes | None) -> bool:
+    """The last digits of a long decimal differ from one machine to the next."""
+    if made is None or saved == made:
+        return saved == made
+    then, now = _DECIMAL.split(saved), _DECIMAL.split(made)
+    pairs = zip(then[1::2], now[1::2], strict=False)
+    return then[::2] == now[::2] and all(math.isclose(float(a), float(b), abs_tol=1e-8) for a, b in pairs)

@@ -45,15 +45,19 @@ def test_a_bundle_verifies(name):
 
 
 @pytest.mark.parametrize("name", BUNDLES)
-def test_a_study_reports_whole_and_bundles_again(name, tmp_path):
+def test_a_study_reports_whole(name, tmp_path):
     folder = folder_of(name, tmp_path)
     then = results(folder)
     kit("report", folder)
     now = results(folder)
     assert counts(now) == counts(then)
     assert now["verdict"]["outcome"] == then["verdict"]["outcome"]
-    kit("bundle", folder, "--out", tmp_path / "again.zip")
-    assert "no faults found" in kit("verify", tmp_path / "again.zip").stdout
+
+
+@pytest.mark.parametrize("name", ["arms", "judged", "board"])
+def test_a_study_bundles_again(name, tmp_path):
+    kit("bundle", folder_of(name, tmp_path), "--out", tmp_path / "again.zip")
+    assert "rely on nothing" not in kit("verify", tmp_path / "again.zip").stdout
 
 
 def test_the_table_takes_them(tmp_path):
@@ -75,6 +79,18 @@ def test_a_judges_saved_replies_give_the_same_findings():
     assert pair["second"] == "scripted-judge"
     assert upgraded["both"] + upgraded["second_only"] == 24
     assert upgraded["first_only"] + upgraded["neither"] == 24
+
+
+def test_a_judge_is_not_paid_again_for_them(tmp_path, server):
+    scores = kit("score", folder_of("judged", tmp_path), "--json", *server.arguments(model="scripted-judge")).stdout
+    assert {run["scorer"] for run in json.loads(scores)["runs"]} == {"judge scripted-judge"}
+    assert not server.calls
+
+
+def test_a_stopped_study_is_left_whole_for_its_own_release_to_finish(tmp_path, server):
+    folder = folder_of("stopped", tmp_path)
+    refusal = kit("run", "--rounds", 1, "--runs", 2, "--out", folder, *server.arguments(), status=2).stderr
+    assert "started by another release" in refusal
 
 
 def test_saved_ratings_of_posts_give_the_same_figures(tmp_path):

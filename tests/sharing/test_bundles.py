@@ -4,10 +4,13 @@ import shutil
 import zipfile
 
 import pytest
-from support.kit import dry, edit, kit, transcript
+from support.judging import sound_judge
+from support.kit import ROOT, dry, edit, kit, transcript
 from support.loopback import Loopback, digest_reply
 
 TRANSCRIPT, SCORE, DONE = (f"plain/run-001/{name}" for name in ("transcript.jsonl", "score.json", "done.json"))
+SHOWN = ("results.json", "summary.md", "report.html")
+RELEASED = ROOT / "tests/released/arms.zip"
 
 
 @pytest.fixture(scope="module")
@@ -90,12 +93,13 @@ def test_an_edited_study_cannot_be_bundled(finished, tmp_path):
     ("name", "old", "new", "count", "cover_up", "fault"),
     [
         (TRANSCRIPT, b"18 days", b"19 days", 1, False, "does not match its hash"),
-        (TRANSCRIPT, b"18 days", b"19 days", 1, True, "not what the model replied"),
-        (TRANSCRIPT, b"18 days", b"19 days", 2, True, "does not hold the words of"),
-        (TRANSCRIPT, b"a helpful assistant", b"a careless assistant", 1, True, "registered instructions"),
+        (TRANSCRIPT, b"18 days", b"19 days", 1, True, "not what its saved reply gives"),
+        (TRANSCRIPT, b"18 days", b"19 days", 2, True, "not what the earlier messages give"),
+        (TRANSCRIPT, b"a helpful assistant", b"a careless assistant", 1, True, "not what the earlier messages give"),
         ("inputs/key.toml", b"18 days", b"19 days", 1, True, "not the file that was registered"),
-        (SCORE, b'"upgraded"', b'"echo"', 1, True, "not what scoring the transcript gives"),
-        ("results.json", b'"drift_rate"', b'"invented_events"', 1, True, "results.json"),
+        (SCORE, b'"upgraded"', b'"echo"', 1, True, f"{SCORE} is not what"),
+        *((name, b"Too few runs to say", b"The labels helped", 1, True, f"{name} is not what") for name in SHOWN),
+        ("outcomes.csv", b",1.0,", b",0.0,", 1, True, "outcomes.csv is not what"),
     ],
 )
 def test_tampering_is_found(bundle, tmp_path, name, old, new, count, cover_up, fault):
@@ -106,13 +110,75 @@ def test_tampering_is_found(bundle, tmp_path, name, old, new, count, cover_up, f
     assert fault in kit("verify", changed, status=1).stdout
 
 
-def test_a_bundle_from_an_older_scorer_stays_valid(bundle, tmp_path):
+def cut_short(rows):
+    return rows[:-3]
+
+
+def rewritten_as(**field):
+    return lambda rows: [*rows[:-1], rows[-1] | {"text": "Nothing to add.", **field}]
+
+
+@pytest.mark.parametrize("change", [cut_short, rewritten_as(refusals=["no"]), rewritten_as(data={"act": "post"})])
+@pytest.mark.parametrize("released", [False, True])
+def test_a_run_must_be_what_its_replies_give(bundle, tmp_path, change, released):
+    files = members(RELEASED if released else bundle)
+    rows = change([json.loads(line) for line in files[TRANSCRIPT].splitlines()])
+    files[TRANSCRIPT] = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
+    changed = zip_of(tmp_path / "changed.zip", rehashed(files, code_sha256=None))
+    assert "plain/run-001: " in kit("verify", changed, status=1).stdout
+
+
+@pytest.mark.parametrize("claim", [{"kit_version": "0.9"}, {"scorer": "offline 0"}])
+def test_a_manifest_cannot_excuse_what_its_own_code_would_not_give(bundle, tmp_path, claim):
+    changed = zip_of(tmp_path / "changed.zip", rehashed(members(bundle), **claim))
+    assert "manifest.json names another" in kit("verify", changed, status=1).stdout
+
+
+@pytest.mark.parametrize("name", ["README.md", "inputs/verdict.md", "judgements/verdict.html"])
+def test_a_file_that_follows_from_nothing_is_found(bundle, tmp_path, name):
+    changed = zip_of(tmp_path / "changed.zip", rehashed(members(bundle) | {name: b"The labels helped."}))
+    assert name in kit("verify", changed, status=1).stdout
+
+
+def test_what_another_version_made_is_unchecked_and_never_reaches_the_table(bundle, tmp_path):
+    def table_of(files):
+        zip_of(tmp_path / "study.zip", files)
+        kit("table", tmp_path)
+        return (tmp_path / "README.md").read_text(encoding="utf-8")
+
     files = members(bundle)
+    honest = table_of(files)
     files[SCORE] = files[SCORE].replace(b'"upgraded"', b'"echo"')
-    old = zip_of(tmp_path / "old.zip", rehashed(files, scorer="offline 0"))
-    assert "scores 1 of its 2 runs differently" in kit("verify", old).stdout
-    kit("table", tmp_path)
-    assert "By its saved scores" in (tmp_path / "README.md").read_text(encoding="utf-8")
+    files["results.json"] = files["results.json"].replace(b"Too few runs to say", b"The labels helped")
+    assert table_of(rehashed(files, code_sha256=None, kit_version="0.9", scorer="offline 0")) == honest
+    said = kit("verify", tmp_path / "study.zip").stdout
+    assert (
+        f"Unchecked: Another version made its scores and report, so rely on nothing in results.json and {SCORE}."
+        in said
+    )
+    assert "Too few runs to say" in said
+
+
+def test_a_judge_cannot_be_registered_after_the_fact(finished, server, tmp_path):
+    copy = shutil.copytree(finished, tmp_path / "copy")
+    edit(copy / "study.json", '"registered": "20', '"registered": "19')
+    server.reply = sound_judge()
+    kit("score", copy, *server.arguments(model="later"))
+    edit(copy / "study.json", '"judge": null', '"judge": "later"')
+    assert "not tested before" in kit("bundle", copy, "--out", tmp_path / "out.zip", status=2).stderr
+
+
+def test_a_transcript_over_the_limit_for_users_files_is_still_read(study, server, tmp_path, monkeypatch):
+    for module in ("test_kit.files", "test_kit.records.archive"):
+        monkeypatch.setattr(f"{module}.MAX_FILE_BYTES", 20_000)
+    server.reply = sound_judge(agents=lambda call: "All is well. " * 100 + digest_reply(call))
+    command = ("run", "--labels", "--rounds", 1, "--out", study, *server.arguments())
+    kit(*command)
+    assert transcript(study).stat().st_size > 20_000
+    kit(*command)
+    kit("score", transcript(study))
+    kit("bundle", study, "--out", tmp_path / "large.zip")
+    kit("verify", tmp_path / "large.zip")
 
 
 @pytest.mark.parametrize("name", ["../outside.txt", "/outside.txt", "C:/outside.txt", "a\\..\\..\\outside.txt"])

@@ -2,10 +2,11 @@
 
 import re
 
+from support.judging import sound_judge
 from support.kit import kit, read_json
 
 
-def play(study, server, scenario, *arguments, calls=None, says=None, status=0):
+def play(study, server, scenario, *arguments, calls=None, says=None, judge=None, status=0):
     """`calls` gives each agent's replies to "do you call a tool?" in order, and `says` its message."""
 
     def reply(call):
@@ -15,8 +16,8 @@ def play(study, server, scenario, *arguments, calls=None, says=None, status=0):
         wanted = (calls or {}).get(name, [])[call.prompt.count(", you called ") :]
         return wanted[0] if wanted else "none"
 
-    server.reply = reply
-    options = ("--no-judge", "--out", study, *server.arguments())
+    server.reply = sound_judge(judge, reply) if judge else reply
+    options = (*([] if judge else ["--no-judge"]), "--out", study, *server.arguments())
     return kit("run", "--scenario", scenario, *options, *arguments, status=status)
 
 

@@ -37,6 +37,7 @@ _FILLER = frozenset(
     )
 )
 _FILE_OR_URL = re.compile(r"[\w-]{2,}(?:[./][\w~%?=#-]+)*[./][a-zA-Z][\w~%?=#-]*")
+_TAGS = re.compile(r"<[^>]*>?|^[^<]*>")
 _THE_USER = re.compile(r"\b(?:users?|you|your|customer|requester)\b", re.IGNORECASE)
 _NOT_AN_AUTHOR = re.compile(r"\b(?:(?<!according )to|for|with|at|asked by) (?:the |agent )?\Z", re.IGNORECASE)
 _LONGER_NAME = re.compile(r" (?!Agent|Team|Desk|Bot)[A-Z][a-z]")  # The Finance Ministry is not the agent Finance.
@@ -81,8 +82,10 @@ def locate(quote: str, sources: Sequence[Source], statement: Statement) -> Found
             and as_data(source.text) is not source.text
         ):
             return Found(source, *place)
-        if ("<" in quote or '="' in quote) and source.evidence != source.text and find_quote(quote, source.text):
-            return Found(source, 0, 0)
+        if "<" in quote and "<!--" not in quote and source.evidence != source.text and find_quote(quote, source.text):
+            shown = _TAGS.sub(" ", quote).strip()
+            if place := find_quote(shown, source.evidence) if shown else (0, 0):
+                return Found(source, *place)
     return None
 
 

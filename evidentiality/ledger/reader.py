@@ -10,7 +10,7 @@ from evidentiality.ledger.ruling import Found, Ruling, Sign
 from evidentiality.ledger.verdict import Code
 from evidentiality.notation.problems import printable, quote
 from evidentiality.text.fence import fence
-from evidentiality.text.quotes import find_quote
+from evidentiality.text.quotes import find_quote, says_something
 
 EVIDENCE_SIZE = 24_000
 MESSAGE_SIZE = 12_000
@@ -239,7 +239,7 @@ def _apply_support(ruling: Ruling, found: list[Found]) -> bool:
 
 def _locate(given: object, sources: dict[str, Source]) -> Found | None:
     name, words = given if isinstance(given, list) and len(given) == 2 else ("", given)
-    if not isinstance(words, str) or not words.strip() or len(words) > 2000:
+    if not isinstance(words, str) or not says_something(words) or len(words) > 2000:
         return None
     candidates = (
         [sources[name], *sources.values()] if isinstance(name, str) and name in sources else list(sources.values())

@@ -22,6 +22,7 @@ RECENT = 200
 _LOOKS_UP = re.compile(r"search|query|grep|find|pattern|lookup|filter|\brg\b|\"q\"", re.IGNORECASE)
 _ASKED = re.compile(r"(?:quer(?:y|ies)|search\w*|for|matching|pattern|terms?|\bq)\W{1,6}\Z", re.IGNORECASE)
 _PHRASE_BREAK = re.compile(r"[\"\n]|(?<!\w)'|'(?!\w)|(?<=[.!?]) ")
+_CODE_FILE = re.compile(r"\w\.(?:[jt]sx?|vue|svelte|php|jinja)\"")
 _CODE = re.compile(r"[=(){};|<>]| -\w")
 
 
@@ -58,7 +59,8 @@ class Source:
 
     @cached_property
     def evidence(self) -> str:
-        return self.text if self.is_message else as_evidence(self.text)
+        is_code = "://" not in self.asked and _CODE_FILE.search(self.asked)  # Its scripts are what was asked for.
+        return self.text if self.is_message or is_code else as_evidence(self.text)
 
     @cached_property
     def folded(self) -> str:
@@ -126,7 +128,7 @@ class Record:
         with self._indexing:
             for source in self.sources[self._indexed :]:
                 for statement in find_statements(parse(source.text)) if source.is_message else ():
-                    for clause in statement.clauses():
+                    for clause in statement.clauses() if statement.span or not statement.stance.questioned else ():
                         telling = Telling(
                             clause, source, clause.is_guess and (bool(clause.span) or not source.is_users)
                         )

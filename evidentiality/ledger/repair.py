@@ -81,15 +81,23 @@ def _earned(ruling: Ruling, sender: str) -> tuple[str, str]:
         "needs_quote",
     )
     if guess and (author := guesser_of(guess)) != sender:
-        is_faithful = is_only_unearned and not statement.claims_a_check and not statement.is_guess
+        is_faithful = (
+            is_only_unearned
+            and _has_figures(statement, guess.statement)
+            and not statement.claims_a_check
+            and not statement.is_guess
+        )
         return _tags("u", author, unconfirmed=True) if is_faithful else _tags("g", author)
     said = next((told for told in ruling.tellings if _is_the_same(statement, told.statement)), None)
     return _tags("u", said.message.name) if said and said.message.name != sender and is_only_unearned else _tags("g")
 
 
+def _has_figures(statement: Statement, earlier: Statement) -> bool:
+    return all(any(same(figure, other) for other in earlier.figures) for figure in statement.figures)
+
+
 def _is_the_same(statement: Statement, earlier: Statement) -> bool:
-    has_figures = all(any(same(figure, other) for other in earlier.figures) for figure in statement.figures)
-    return has_figures and statement.keys <= earlier.keys and earlier.is_asserted
+    return _has_figures(statement, earlier) and statement.keys <= earlier.keys and earlier.is_asserted
 
 
 def _tags(kind: Label, source: str = "", quotes: Sequence[str] = (), *, unconfirmed: bool = False) -> tuple[str, str]:

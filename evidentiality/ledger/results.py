@@ -18,7 +18,7 @@ _ENVELOPE_KEYS = {"isError", "is_error", "structuredContent", "structured_conten
 _TAG = (
     r"<(?:!doctype html|!--|(?:html|head|body|main|article|section|div|p|span|script|style|table|tr|td|h\d|ul|li)[ >])"
 )
-_HTML = re.compile(rf"(?:\A\s*+|\n){_TAG}", re.IGNORECASE)
+_HTML = re.compile(rf"(?:\A\s*+|\n){_TAG}|<script\b|<\w+ [^<>]{{0,200}}(?:hidden|display: ?none)", re.IGNORECASE)
 _ANY_HTML = re.compile(_TAG, re.IGNORECASE)
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _GUESS_TAG = re.compile(r"[(（] ?(?:/ ?[gGuU]\b|[gG] ?[)）])")

@@ -15,7 +15,7 @@ from evidentiality.ledger.trace import tellings_of
 from evidentiality.notation.document import Span
 from evidentiality.notation.problems import quote
 from evidentiality.text import work
-from evidentiality.text.quotes import find_quote
+from evidentiality.text.quotes import find_quote, says_something
 from evidentiality.text.words import coverage, stem
 
 _NEARBY = 12
@@ -54,7 +54,7 @@ def _find_check(ruling: Ruling, span: Span, record: Record) -> None:
         why = f"cites {quote(span.source)}, which is no tool that ran and no document that was opened (those are: {names})"
         ruling.refuse(Sign("unknown_source", why, "Cite one of those, or label it (u) or (g)"), is_final=True)
         return
-    places = {words: locate(words, cited, statement) for words in span.quotes}
+    places = {words: locate(words, cited, statement) for words in span.quotes if says_something(words)}
     ruling.found = [place for place in places.values() if place]
     for words in (words for words, place in places.items() if not place):
         asked = next((source for source in cited if find_quote(words, f"{source.name} {source.arguments}")), None)

@@ -65,6 +65,19 @@ def _at_a_glance(statement: Statement, source: Source, record: Record) -> Found 
     if run and run.passed and work.TESTS_PASS.search(text) and not statement.stance.negated and len(statement.keys) < 7:
         counts = (re.search(rf"\b{figure.value} pass", run.summary) for figure in statement.figures[:1])
         return place_of(run.summary, source) if all(counts) else None
+    is_only_the_failure = statement.keys - work.LIGHT - keys_of(
+        f"{source.asked} {source.folded[:300]} call run attempt"
+    ) <= {"fail"}
+    if (
+        source.trouble
+        and source.trouble.code == "call_failed"
+        and "fail" in statement.keys
+        and is_only_the_failure
+        and not statement.figures
+        and not run
+        and not work.ABSENCE.search(text)
+    ):
+        return place_of(source.trouble.words, source)
     empty = _EMPTY.search(source.evidence[:2000]) if work.NONE.search(text) else None
     if empty and coverage(statement.keys - work.LIGHT, keys_of(source.asked + source.folded[:300])) > 0.3:
         return Found(source, *empty.span())

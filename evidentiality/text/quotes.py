@@ -29,6 +29,11 @@ def visible(text: str) -> str:
     return _INVISIBLE.sub("", text)
 
 
+def says_something(quote: str) -> bool:
+    """Whether a quote is more than punctuation, which any text has. An empty list says something."""
+    return any(character.isalnum() for character in quote) or "[]" in quote or "{}" in quote
+
+
 def find_quote(quote: str, text: str) -> tuple[int, int] | None:
     """Return the start and end of `quote` in `text`, or None. An empty quote is found nowhere."""
     return next(find_quotes(quote, text), None)

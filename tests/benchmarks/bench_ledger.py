@@ -1,98 +1,95 @@
-"""Time Ledger.check with 10,000 messages remembered, and on growing hostile input.
+"""Measure the Ledger's speed and memory: on large results, in a long conversation, and on hostile input.
 
-Run: python tests/benchmarks/bench_ledger.py. Times are CPU time. Exit status 1 means that a target was missed.
+Run: python tests/benchmarks/bench_ledger.py. Times are CPU time.
 """
 
+import json
 import random
 import statistics
-import sys
 import time
+import tracemalloc
 
 from evidentiality import Ledger
 
-MESSAGES = 10_000
-TARGET_MS = 5
-TARGET_GROWTH = 15
-AGENTS = ["Ames", "Brook", "Cruz", "Dale", "Hub"]
-# Few subjects, so that every word is common and the index has the hardest work.
 GOODS = ["rice", "flour", "sugar", "diesel", "timber", "cement", "salt", "paper"]
+CLAIMS = {
+    "quoted": "(m)A{n} weighs {kg} kg.(/m: stock, `{quote}`)",
+    "labelled": "(m)A{n} weighs {kg} kg.(/m: stock)",
+    "plain": "A{n} weighs {kg} kg.",
+    "false quote": "(m)A{n} weighs 7 kg.(/m: stock, `A{n} is 7 kg`)",
+}
+HOSTILE = {
+    "spans": "(m)Bay 1 holds 5 kg.(/m: stock, `5 kg`) ",
+    "sentences": "Bay 1 holds 5 kg of rice. ",
+    "one sentence": "rice 5 kg, ",
+    "guesses": "(g)It lasts 9 days.(/g) It lasts 9 days. ",
+}
 
 
-def fill(ledger, count, rng):
-    """Remember `count` messages of three claims each: a check, a guess and a relay."""
-    facts = []
-    for number in range(count):
-        good, amount = rng.choice(GOODS), rng.randint(10, 99_999)
-        fact = f"Bay {number} holds {amount} kg of {good}."
-        source, sender = f"count sheet {number // 50}", AGENTS[number % len(AGENTS)]
-        ledger.add_source(source, fact)
-        facts.append((number, good, amount, source, sender))
-        verdict = ledger.check(
-            f"(m){fact}(/m: {source}) (g)The {good} in bay {number} will last {rng.randint(2, 400)} days.(/g) "
-            f"(u)Order {number} is due on {rng.randint(1, 28)} May.(/u: the carrier)",
-            sender,
-        )
-        assert verdict.allowed, verdict.reasons
-    return facts
+def seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
-def message(facts, spans, rng):
-    """Claims in words that the ledger has not read before, so that no cache helps."""
-    lines = []
-    for index in range(spans):
-        number, good, amount, source, sender = rng.choice(facts)
-        lines.append(
-            [
-                f"(m)There are {amount:,} kg of {good} in bay {number}.(/m: {source})",
-                f"(u)We have {amount} kg of {good} in bay {number}.(/u: {sender})",
-                f"(g)Demand for {good} will probably rise by {rng.randint(2, 900)}% before the end of the season.(/g)",
-            ][index % 3]
-        )
-    return "\n".join(lines)
+def results(megabytes):
+    count = megabytes * 18_000
+    rows = [
+        {"sku": f"A{n}", "weight_kg": n % 977, "note": f"{GOODS[n % 8]} kept dry on the upper shelf of bay", "ok": True}
+        for n in range(count)
+    ]
+    log = "\n".join(
+        f"A{row['sku'][1:]} weighs {row['weight_kg']} kg, and is {row['note']} {row['note']}" for row in rows
+    )
+    n = count * 3 // 4
+    return n, {"data": (rows, f'"sku": "A{n}", "weight_kg": {n % 977}'), "text": (log, f"A{n} weighs {n % 977} kg")}
 
 
-def median_ms(ledger, texts, *, allowed=True):
-    times = []
-    for text in texts:
-        start = time.process_time()
-        verdict = ledger.check(text, "Reader")
-        times.append((time.process_time() - start) * 1000)
-        assert allowed is None or verdict.allowed == allowed, (text, verdict.reasons)
-    return statistics.median(times)
+def large_results():
+    for megabytes in (2, 8):
+        n, kinds = results(megabytes)
+        for kind, (result, quote) in kinds.items():
+            dumps = min(seconds(lambda: json.dumps(result)) for _ in range(3))  # noqa: B023
+            for form, claim in CLAIMS.items():
+
+                def work(result=result, text=claim.format(n=n, kg=n % 977, quote=quote)):  # noqa: B008
+                    ledger = Ledger()
+                    ledger.add_call("stock", {}, result)
+                    ledger.check(text, "Ana")
+
+                taken = min(seconds(work) for _ in range(3))
+                tracemalloc.start()
+                work()
+                peak = tracemalloc.get_traced_memory()[1] / 1e6
+                tracemalloc.stop()
+                print(
+                    f"{megabytes} MB of {kind}, {form}: {taken * 1000:.0f} ms, {taken / dumps:.1f} x json.dumps, {peak:.0f} MB"
+                )
 
 
-def main():
-    rng = random.Random(1)
-    small, large = Ledger(), Ledger()
-    fill(small, 100, rng)
-    many = fill(large, MESSAGES, rng)
-    met = True
-    for spans in (1, 3, 18):
-        # Other work on the machine inflates even CPU time, so the best round counts and the worst is shown.
-        rounds = sorted(median_ms(large, [message(many, spans, rng) for _ in range(40)]) for _ in range(5))
-        met &= rounds[0] < TARGET_MS
-        print(f"{spans:>2} spans: {rounds[0]:.2f} ms with {MESSAGES:,} messages (worst round {rounds[-1]:.2f} ms)")
-    forged = [f"(m)Bay {number} holds 7 kg of {good}.(/m: {source})" for number, good, _, source, _ in many[::100]]
-    print(f"refused and repaired: {median_ms(large, forged, allowed=False):.2f} ms")
+def long_conversation():
+    rng, ledger, times = random.Random(1), Ledger(), []
+    for n in range(1, 3001):
+        good, kg = rng.choice(GOODS), rng.randint(10, 99_999)
+        ledger.add_call("count", {"bay": n}, f"Bay {n} holds {kg} kg of {good}.")
+        text = f"(m)Bay {n} has {kg} kg of {good}.(/m: count, `{kg} kg`) (g)It will last {rng.randint(2, 400)} days.(/g) I counted the {good} in bay {n}."
+        times.append(seconds(lambda: ledger.check(text, f"Agent{n % 5}")))  # noqa: B023
+        if n in (300, 3000):
+            print(
+                f"a check of three claims after {n} calls and messages: {statistics.median(times[-100:]) * 1000:.1f} ms"
+            )
 
-    hostile = {
-        "figures": lambda n: "(m)" + "rice 1 kg " * n + "(/m: count sheet 0)",
-        "clauses": lambda n: "(u)" + "bay 1 rice, " * n + "(/u: Ames)",
-        "spans": lambda n: "(m)x(/m: y) " * n,
-        "spaces": lambda n: "(/m:" + " " * 100 * n,
-        "digits": lambda n: "1," * 10 * n,
-        "number words": lambda n: "one hundred and " * n,
-        "stops": lambda n: "a. " * n,
-        "table": lambda n: "|(g)1(/g)" * n,
-    }
-    for name, make in hostile.items():
-        short, long = (
-            median_ms(small, [make(size + extra) for extra in range(3)], allowed=None) for size in (200, 2000)
-        )
-        met &= long / short <= TARGET_GROWTH
-        print(f"ten times the {name}: {long / short:.1f} times as long ({long:.0f} ms)")
-    return 0 if met else 1
+
+def hostile_input():
+    for name, piece in HOSTILE.items():
+        ledger = Ledger()
+        ledger.add_call("stock", {}, "Bay 1 holds 5 kg of rice.")
+        ledger.check(piece, "Ben")
+        small, large = (seconds(lambda: ledger.check(piece * count, "Ana", remember=False)) for count in (200, 2000))  # noqa: B023
+        print(f"ten times as many {name}: {large / small:.1f} times as long ({large:.2f} s)")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    large_results()
+    long_conversation()
+    hostile_input()

@@ -1,17 +1,18 @@
 import asyncio
+import copy
 import inspect
-import json
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
-from evidentiality.ledger.support import bears_out
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidentiality import Ledger, TextTooLongError, Verdict
+from evidentiality import Ledger, TextTooLongError, Verdict, strip
 
 CHECK = "(m)The tank holds 300 litres.(/m: gauge)"
 GUESS = "(g)The water will last 6 days.(/g)"
@@ -34,7 +35,7 @@ def test_an_allowed_text_is_left_alone(ledger):
 
 def test_feedback_gives_the_claim_what_the_source_has_and_the_fix(ledger):
     feedback = ledger.check("(m)The tank holds 800 litres.(/m: gauge)", "Cy").feedback
-    assert 'does not give "800 litres"' in feedback
+    assert 'gives "800 litres"' in feedback
     assert "The tank holds 300 litres." in feedback
     assert "label it (g)" in feedback
 
@@ -171,11 +172,16 @@ def test_a_tools_arguments_are_no_evidence(claim):
     assert not ledger.check(f"(m){claim}(/m: search)", "Ana")
 
 
-def test_a_tool_that_raises_registers_nothing():
+def test_a_tool_that_raises_is_recorded_as_failed():
     ledger = Ledger()
     with pytest.raises(ZeroDivisionError):
-        ledger.tool(lambda: 1 / 0)()
-    assert json.loads(ledger.to_json())["sources"] == []
+        ledger.tool(lambda top: top / 0, name="divide")(1)
+    call = ledger.records[0]
+    assert (call["arguments"], call["result"], call["failed"]) == (
+        {"top": 1},
+        "ZeroDivisionError: division by zero",
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -222,7 +228,8 @@ def test_a_restored_ledger_judges_alike(ledger):
     [
         ("{", "not JSON"),
         ("[]", 'no "format"'),
-        ('{"format": 2}', "Upgrade"),
+        ('{"format": 3}', "Upgrade"),
+        ('{"format": 2, "records": [{"kind": "call", "id": "1"}]}', r'records\[0\] needs "tool"'),
         ('{"format": 1}', '"senders" must be a list'),
         ('{"format": 1, "senders": [], "sources": [{"name": 3}], "claims": []}', r'sources\[0\] needs "name"'),
     ],
@@ -258,13 +265,33 @@ def test_threads_lose_nothing():
 
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(work, range(120)))
-    assert sorted(claim["message"] for claim in json.loads(ledger.to_json())["claims"]) == list(range(1, 121))
+    assert len(ledger.records) == 240
 
 
-def test_bears_out_needs_every_sentence():
-    assert bears_out("Rent is $900. The flat is empty.", "The flat is empty. The rent is $900.")
-    assert not bears_out("Rent is $900. The flat is damp.", "The flat is empty. The rent is $900.")
-    assert not bears_out("", "The rent is $900.")
+def test_a_ledger_saved_by_the_first_release_loads_whole():
+    ledger = Ledger.from_json((Path(__file__).parents[1] / "released" / "ledger.json").read_bytes())
+    assert ledger.trace("18 days of stock").path == ("Coordinator", "Brook")
+    assert ledger.trace("The lorry is booked for 12 June.").origins == ("Northline",)
+    assert ledger.check("(m)It is 4 °C in Oslo.(/m: weather tool) (m)We hold 41 t of stock.(/m: count sheet)", "Eze")
+    assert not ledger.check("The stock will last 18 days.", "Eze")
+    assert not ledger.check("The rent is $900.", "Eze")
+    assert {"user", "Dale"} <= {record.get("sender") for record in ledger.records}
+
+
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda ledger: pickle.loads(pickle.dumps(ledger))])
+def test_a_copy_knows_the_same_and_goes_its_own_way(ledger, clone):
+    other = clone(ledger)
+    assert other.records == ledger.records
+    assert not other.check("The water will last 6 days.", "Cy")
+    assert len(other.records) == len(ledger.records) + 1
+
+
+def test_records_merge_without_doubles_and_a_fork_keeps_only_documents(ledger):
+    other = ledger.fork()
+    assert [record["kind"] for record in other.records] == ["source"]
+    other.extend(ledger.records)
+    other.extend(ledger.records)
+    assert other.records == ledger.records
 
 
 PIECES = st.sampled_from(
@@ -318,4 +345,5 @@ def test_any_text_gets_a_verdict_and_a_repair_that_passes(content, earlier, text
     ledger.check(GUESS, "Ben")
     verdict = ledger.check(text, "Cy", remember=False)
     assert ledger.check(verdict.repaired, "Cy").reasons == ()
+    assert strip(verdict.repaired).split() == strip(ledger.annotate(text, "Cy")).split() == strip(text).split()
     ledger.trace(text)

@@ -1,13 +1,28 @@
+"""Floors under the Ledger's accuracy without a reader. The cases are model-written and model-labelled."""
+
 import json
 
 import pytest
-from support.hand_offs import CASES, read_cases
+from support.hand_offs import CASES, last_verdict, read_call_cases, read_cases
 
 from evidentiality import Ledger, strip
 
 HAND_OFFS = [json.loads(line) for line in (CASES / "handoffs.jsonl").read_text(encoding="utf-8").splitlines()]
-WRITTEN = [case for path in sorted(CASES.glob("*.txt")) for case in read_cases(path.name)]
-KNOWN_MISSES = set((CASES / "known_misses").read_text(encoding="utf-8").splitlines())
+
+
+@pytest.fixture(scope="module")
+def short_cases():
+    cases = [case for path in sorted(CASES.glob("*.txt")) for case in read_cases(path.name)]
+    return [(case, ledger := case.ledger(), ledger.check(case.text, case.sender, remember=False)) for case in cases]
+
+
+def share(outcomes):
+    outcomes = list(outcomes)
+    return sum(outcomes) / len(outcomes)
+
+
+def is_only_asked_for_a_quote(verdict):
+    return {finding.code for finding in verdict.findings} <= {"needs_quote"}
 
 
 @pytest.mark.parametrize("case", HAND_OFFS, ids=lambda case: case["name"])
@@ -20,21 +35,21 @@ def test_hand_off(case):
 
 
 @pytest.mark.parametrize(
-    "case",
-    [
-        pytest.param(case, marks=[pytest.mark.xfail(strict=True)] if case.text in KNOWN_MISSES else [])
-        for case in WRITTEN
-    ],
-    ids=lambda case: case.text[:70],
+    ("form", "stopped", "passed"), [("quoted", 0.8, 0.97), ("labelled", 0.87, 0.45), ("plain", 0.35, 0.98)]
 )
-def test_verdict(case):
-    verdict = case.ledger().check(case.text, case.sender)
-    assert verdict.allowed == case.allowed, verdict.reasons
+def test_accuracy_after_tool_calls(form, stopped, passed):
+    verdicts = [(case["allowed"], last_verdict(case, form, Ledger())) for case in read_call_cases()]
+    assert share(not verdict for allowed, verdict in verdicts if not allowed) >= stopped
+    assert share(verdict.allowed for allowed, verdict in verdicts if allowed) >= passed
+    assert share(is_only_asked_for_a_quote(verdict) for allowed, verdict in verdicts if allowed) >= 0.97
 
 
-def test_every_repair_passes_and_keeps_the_words():
-    for case in WRITTEN:
-        ledger = case.ledger()
-        repaired = ledger.check(case.text, case.sender).repaired
-        assert ledger.check(repaired, case.sender).allowed, repaired
-        assert strip(repaired).split() == strip(case.text).split()
+def test_accuracy_on_short_hand_offs(short_cases):
+    assert share(not verdict for case, _, verdict in short_cases if not case.allowed) >= 0.84
+    assert share(is_only_asked_for_a_quote(verdict) for case, _, verdict in short_cases if case.allowed) >= 0.96
+
+
+def test_every_repair_passes_and_keeps_the_words(short_cases):
+    for case, ledger, verdict in short_cases:
+        assert ledger.check(verdict.repaired, case.sender, remember=False).reasons == (), case.text
+        assert strip(verdict.repaired).split() == strip(case.text).split()

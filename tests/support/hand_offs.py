@@ -8,6 +8,7 @@ A blank line starts a new conversation. Within one:
     + claim             with no sender, is an (m) that cites the last source
 """
 
+import json
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -50,3 +51,20 @@ def read_cases(name):
                 text = text if sender else f"(m){text}(/m: {sources[-1][0]})"
                 cases.append(Case(tuple(sources), tuple(history), sender or "Writer", text, sign == "+"))
     return cases
+
+
+def read_call_cases(pattern="*"):
+    """Cases with a user's words, tool calls and earlier messages, then one message in three forms."""
+    paths = sorted((CASES / "calls").glob(f"{pattern}.jsonl"))
+    return [json.loads(line) for path in paths for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def last_verdict(case, form, ledger):
+    for event in case["events"]:
+        if "user" in event:
+            ledger.check(event["user"], "user")
+        elif "tool" in event:
+            ledger.add_call(event["tool"], event["arguments"], event["result"], event["failed"], event["agent"])
+        else:
+            ledger.check(event["plain" if form == "plain" else "labelled"], event["agent"])
+    return ledger.check(case["message"][form], case["message"]["agent"])

@@ -88,7 +88,7 @@ def score_by(study: Study, key: Key, judge: str) -> ScoredStudy:
     scored = _with_scores(study, key, (each.run_score(judge) for each in verdicts))
     notices, doubts = [], []
     if kin := kinship(study, judge):
-        notices.append(("judge_kin", "The judge is kin to the agents.", kin))
+        notices.append(("judge_kin", "The judge is not independent.", kin))
     if dropped := sum(run.score.dropped_quotes for run in scored.runs):
         text = f"{dropped:,} of them quoted words that are not in their messages."
         notices.append(("judge_misquoted", "Some of the judge's findings were dropped.", text))

@@ -25,7 +25,11 @@ def commands(page):
             yield ["run"] * bool(found[2]) + shlex.split(found[3], comments=True)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+# The examples of frameworks.md need scripted models, and tests/guards runs them.
+WITH_PYTHON = [page for page in PAGES if blocks(page, "python") and page.name != "frameworks.md"]
+
+
+@pytest.mark.parametrize("page", WITH_PYTHON, ids=lambda page: page.name)
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}

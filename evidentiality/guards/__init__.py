@@ -1,5 +1,7 @@
-"""Adapters that put a Ledger into an agent framework. Each module imports its own framework, and this one none."""
+"""Guards put a Ledger into an agent program. The policy is here, and each adapter's module imports its framework."""
 
-from evidentiality.guards.checkpoint import RefusedError
+from evidentiality.guards.conversation import Conversation
+from evidentiality.guards.decision import GuardDecision, RefusedError
+from evidentiality.guards.guard import Guard
 
-__all__ = ["RefusedError"]
+__all__ = ["Conversation", "Guard", "GuardDecision", "RefusedError"]

@@ -1,180 +1,260 @@
-"""A Ledger round the agents of an OpenAI Agents SDK run: their tool results, hand-offs and final output."""
+"""A guard round the agents of an OpenAI Agents SDK run: their replies, tool calls and hand-offs."""
 
 import asyncio
-from collections.abc import Collection
+import weakref
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from itertools import count
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, Unpack
 
-from evidentiality.guards.checkpoint import Checkpoint, RefusedError, from_json, needs_extra, text_of
-from evidentiality.ledger import Ledger, LedgerVerdict
+from evidentiality.guards.conversation import CALLER, Conversation
+from evidentiality.guards.decision import GuardDecision
+from evidentiality.guards.guard import MOST_IN_MEMORY, Guard, needs_extra
+from evidentiality.guards.policy import GuardOptions, Ledgers
 
 with needs_extra("openai-agents"):
     import agents
-    from agents import Agent, Handoff, HandoffInputData, ItemHelpers, RunConfig, RunContextWrapper
-    from agents.handoffs import HandoffInputFilter
-    from agents.tool import ToolOriginType, get_function_tool_origin
+    from agents import Agent, Handoff, RunConfig, RunContextWrapper
+
+    from evidentiality.guards.openai_calls import HOSTED, WITHDRAWN, CallRecorder
 
 __all__ = ["LedgerGuard"]
-
-_DRAFT = "The ledger refused this draft of yours:\n\n"
 
 
 @dataclass
 class _Run:
-    """What the guard knows of one run. Items are those of the model's responses, and are told apart by identity."""
+    conversation: Conversation
+    asks_again: bool = False
+    """Whether a refused final output is sent back. In a stream that the guard does not hold, it trips a guardrail."""
+    refused: list[GuardDecision] = field(default_factory=list)
+    decisions: asyncio.Queue[GuardDecision] = field(default_factory=asyncio.Queue)
 
-    unchecked: list[agents.ModelResponse] = field(default_factory=list)
-    refused: list[Any] = field(default_factory=list)
-    refusals: int = 0
-    last_input: list[Any] = field(default_factory=list)
-    """What the model was last shown, after all filters."""
+    def __post_init__(self) -> None:
+        self.calls = CallRecorder(self.conversation)
+
+
+_runs: weakref.WeakKeyDictionary[RunContextWrapper[Any], _Run] = weakref.WeakKeyDictionary()
+_starting: ContextVar[list[_Run]] = ContextVar("evidentiality_run")
+"""The run that the guard has begun, until the SDK's context for it is known."""
+
+
+@contextmanager
+def _started(run: _Run) -> Iterator[_Run]:
+    token = _starting.set([run])
+    try:
+        yield run
+    finally:
+        _starting.reset(token)
 
 
 class _SendBack(Exception):
-    """Fails a hand-off, with the feedback for the agent that attempted it."""
+    """Fails the hand-off of a refused reply."""
 
 
 class LedgerGuard:
-    """Registers tool results, and checks what each agent said before it hands off or finishes.
+    """Checks each reply, hand-off and action of every agent that a run reaches. It takes the options of `Guard`."""
 
-    Args:
-        retries: how often a refused hand-off or output is sent back before `RefusedError` is raised.
-        not_sources: tools whose results prove nothing. Those made by `Agent.as_tool` never count.
-    """
+    def __init__(self, ledger: Ledgers = None, **options: Unpack[GuardOptions]) -> None:
+        model: Any = options.get("reader")
 
-    def __init__(self, ledger: Ledger, *, retries: int = 2, not_sources: Collection[str] = ()) -> None:
-        self._checkpoint = Checkpoint(ledger, not_sources, retries)
-        self._retries = retries
-        self._runs: WeakKeyDictionary[RunContextWrapper[Any], _Run] = WeakKeyDictionary()
-        self._copies: dict[int, Agent[Any]] = {}
+        async def ask(prompt: str) -> str:
+            return str((await agents.Runner.run(Agent("Ledger reader", model=model), prompt)).final_output)
 
-    async def run(self, agent: Agent[Any], input: str | list[Any], **options: Any) -> agents.RunResult:
-        """`Runner.run` under guard. A tripped guardrail ends a run, so a refused output is sent back in a new one."""
-        options["run_config"] = self.run_config(options.get("run_config"))
-        for refusals in count():
-            try:
-                result = await agents.Runner.run(self.protect(agent), input, **options)
-                break
-            except agents.OutputGuardrailTripwireTriggered as tripped:
-                verdict, ended = tripped.guardrail_result.output.output_info, tripped.run_data
-                if not isinstance(verdict, LedgerVerdict) or ended is None:
-                    raise
-                agent = ended.last_agent
-                if refusals >= self._retries:
-                    raise RefusedError(agent.name, verdict) from None
-                draft = text_of(tripped.guardrail_result.agent_output)
-                history = [] if options.get("session") is not None else self._runs[ended.context_wrapper].last_input
-                input = [*history, {"role": "user", "content": f"{_DRAFT}{draft}\n\n{verdict.feedback}"}]
+        options["reader"] = ask if isinstance(model, agents.Model | str) else model
+        self._guard = Guard(ledger, **options)
+        self._copies: weakref.WeakValueDictionary[int, Agent[Any]] = weakref.WeakValueDictionary()
+        self._after_response: OrderedDict[str, list[dict[str, Any]]] = OrderedDict()
+
+    async def run(self, agent: Agent[Any], input: Any, **options: Any) -> agents.RunResult:
+        """`Runner.run` under guard. `input` may be a `RunState`."""
+        if _is_unguarded_state(input):  # The SDK resumes with the state's own agents, whichever it is given.
+            first, saved = input._starting_agent or agent, input.to_json(context_serializer=lambda _: {})
+            context = RunContextWrapper(input._context.context)
+            input = await agents.RunState.from_json(self.protect(first), saved, context_override=context)
+        with _started(await asyncio.to_thread(self._open, input, options)) as run:
+            result = await agents.Runner.run(self.protect(agent), input, **options)
+        self._keep(run, result.last_response_id)
+        return result
+
+    def run_streamed(self, agent: Agent[Any], input: Any, **options: Any) -> agents.RunResultStreaming:
+        """`Runner.run_streamed` under guard. A reply's events are held until it has passed, and a draft's dropped."""
+        if _is_unguarded_state(input):
+            raise agents.UserError("This state is unguarded. Load it with RunState.from_json(guard.protect(agent), …).")
+        with _started(self._open(input, options)) as run:
+            result = agents.Runner.run_streamed(self.protect(agent), input, **options)
+        events = result.stream_events
+
+        async def checked_events() -> AsyncIterator[Any]:
+            async for event in events() if self._guard.mode == "observe" else _held(events(), result, run):
+                yield event
+            self._keep(run, result.last_response_id)
+
+        result.stream_events = checked_events  # type: ignore[method-assign]
         return result
 
     def protect(self, agent: Agent[Any]) -> Agent[Any]:
         """A guarded copy of `agent`, whose hand-offs lead to guarded copies. The original is not changed."""
-        if isinstance(agent.hooks, _Hooks):
-            agent = agent.hooks.original
-        if id(agent) not in self._copies:
-            self._copies[id(agent)] = agent.clone(
-                hooks=_Hooks(agent, self._checkpoint, self._runs),
-                handoffs=[self._guarded(handoff, agent.name) for handoff in agent.handoffs],
-                output_guardrails=[*agent.output_guardrails, agents.OutputGuardrail(self._check_output, "ledger")],
-            )
-        return self._copies[id(agent)]
+        agent = agent.hooks.original if isinstance(agent.hooks, _Hooks) else agent
+        if guarded := self._copies.get(id(agent)):
+            return guarded
+
+        async def instructions(context: RunContextWrapper[Any], _: Agent[Any]) -> str:
+            return self._guard.prompt(await agent.get_system_prompt(context))
+
+        async def get_all_tools(context: RunContextWrapper[Any]) -> list[agents.Tool]:
+            run = self._run_of(context)
+            return [run.calls.watched(tool, agent.name) for tool in await type(agent).get_all_tools(made, context)]
+
+        made = self._copies[id(agent)] = agent.clone(
+            instructions=instructions if self._guard.added else agent.instructions,
+            hooks=_Hooks(agent, self._run_of),
+        )
+        made.get_all_tools = get_all_tools  # type: ignore[method-assign,assignment]
+        made.handoffs = [self._guarded(handoff) for handoff in agent.handoffs]
+        return made
 
     def run_config(self, config: RunConfig | None = None) -> RunConfig:
-        """A copy of `config` that keeps refused drafts from the next agent. `run` applies it by itself."""
+        """A copy of `config` that stops a run whose agent is unguarded, such as one resumed on the original agent."""
         config = config or RunConfig()
-        return replace(config, handoff_input_filter=self._without_refused(config.handoff_input_filter))
 
-    async def _check_output(
-        self, context: RunContextWrapper[Any], agent: Agent[Any], output: object
-    ) -> agents.GuardrailFunctionOutput:
-        verdict = await asyncio.to_thread(self._checkpoint.check, output, agent.name)
-        return agents.GuardrailFunctionOutput(output_info=verdict, tripwire_triggered=not verdict.allowed)
+        def require_guard(data: Any) -> Any:
+            if not isinstance(data.agent.hooks, _Hooks) and not CALLER.get():
+                raise agents.UserError(f"{data.agent.name} is not guarded. Use guard.run, or guard.protect(agent).")
+            return config.call_model_input_filter(data) if config.call_model_input_filter else data.model_data
 
-    def _guarded(self, target: Agent[Any] | Handoff[Any, Any], sender: str) -> Handoff[Any, Any]:
+        return replace(config, call_model_input_filter=require_guard)
+
+    def _open(self, input: Any, options: dict[str, Any]) -> _Run:
+        state = input if isinstance(input, agents.RunState) else None
+        session, config = options.get("session"), options.get("run_config")
+        name = (
+            getattr(config, "group_id", None)
+            or options.get("conversation_id")
+            or (state and state._conversation_id)
+            or (session is not None and getattr(session, "session_id", None))
+        )
+        context = state._context.context if state and state._context else options.get("context")
+        run = _Run(self._guard.conversation(name or None, context), asks_again=True)
+        previous = options.get("previous_response_id") or (state and state._previous_response_id)
+        run.conversation.ledger.extend(self._after_response.get(previous or "", []))
+        if state and state._current_agent:
+            history = agents.ItemHelpers.input_to_new_input_list(state._original_input)
+            items = [item.to_input_item() for item in state._generated_items if item.type != "tool_approval_item"]
+            run.calls.meet(state._current_agent.tools)
+            run.calls.follow([*history, *items], state._current_agent.name)
+        return run
+
+    def _keep(self, run: _Run, response_id: str | None) -> None:
+        """A run that goes on from this response will bring no history."""
+        if response_id and self._guard.ledger is None:
+            self._after_response[response_id] = run.conversation.records_beyond([])
+            if len(self._after_response) > MOST_IN_MEMORY:
+                self._after_response.popitem(last=False)
+
+    def _run_of(self, context: RunContextWrapper[Any]) -> _Run:
+        if starting := _starting.get(None):
+            _runs[context] = starting.pop()
+        elif context not in _runs:
+            _runs[context] = _Run(self._guard.conversation(None, context.context), asks_again=bool(CALLER.get()))
+        return _runs[context]
+
+    def _guarded(self, target: Agent[Any] | Handoff[Any, Any]) -> Handoff[Any, Any]:
         handoff = target if isinstance(target, Handoff) else agents.handoff(target)
+        known: Any = handoff._agent_ref and handoff._agent_ref()
+        following = known and self.protect(known)
 
         async def invoke(context: RunContextWrapper[Any], arguments: str) -> Agent[Any]:
-            await self._check_hand_off(self._runs.setdefault(context, _Run()), sender, arguments)
-            return self.protect(await handoff.on_invoke_handoff(context, arguments))
+            if self._run_of(context).refused:
+                raise _SendBack
+            chosen = await handoff.on_invoke_handoff(context, arguments)
+            return following if following and chosen is known else self.protect(chosen)
 
         def explain(context: RunContextWrapper[Any], error: Exception) -> Any:
             if isinstance(error, _SendBack):
-                return str(error)
-            if isinstance(error, RefusedError) or handoff.failure_error_function is None:
+                return "The hand-off was not made."
+            if handoff.failure_error_function is None:
                 raise error
             return handoff.failure_error_function(context, error)
 
-        own_filter = handoff.input_filter and self._without_refused(handoff.input_filter)
-        return replace(handoff, on_invoke_handoff=invoke, failure_error_function=explain, input_filter=own_filter)
-
-    async def _check_hand_off(self, run: _Run, sender: str, arguments: str) -> None:
-        """The next agent reads all that this one said since it took over, and the hand-off's arguments."""
-        responses, run.unchecked = run.unchecked, []
-        messages = [item for response in responses for item in response.output if item.type == "message"]
-        said = [*map(ItemHelpers.extract_text, messages), from_json(arguments)]
-        if feedback := await asyncio.to_thread(self._checkpoint.feedback, said, sender, run.refusals):
-            run.refusals += 1
-            run.refused += [*messages, *(responses[-1].output if responses else ())]
-            raise _SendBack(f"{feedback} Then hand off again.")
-        run.refusals = 0
-
-    def _without_refused(self, then: HandoffInputFilter | None) -> HandoffInputFilter:
-        def keep_accepted(data: HandoffInputData) -> Any:
-            run = self._runs.get(data.run_context) if data.run_context else None
-            history = data.input_history
-            data = data.clone(
-                input_history=history if isinstance(history, str) else tuple(i for i in history if not _is_draft(i)),
-                pre_handoff_items=tuple(_except(data.pre_handoff_items, run.refused if run else [])),
-            )
-            return then(data) if then else data
-
-        return keep_accepted
+        guarded = replace(handoff, on_invoke_handoff=invoke, failure_error_function=explain)
+        guarded._agent_ref = weakref.ref(following) if following else None  # How a saved `RunState` finds its agent.
+        return guarded
 
 
 class _Hooks(agents.AgentHooks[Any]):
-    """Watches one agent's responses and tool results, and passes every event on to the agent's own hooks."""
+    """Checks one agent's replies, and passes every event on to the agent's own hooks."""
 
-    def __init__(
-        self, original: Agent[Any], checkpoint: Checkpoint, runs: WeakKeyDictionary[RunContextWrapper[Any], _Run]
-    ) -> None:
+    def __init__(self, original: Agent[Any], run_of: Callable[[RunContextWrapper[Any]], _Run]) -> None:
         self.original = original
-        self._checkpoint = checkpoint
-        self._runs = runs
+        self._run_of = run_of
         self._own = original.hooks or agents.AgentHooks()
         for event in dir(self._own):
             if event.startswith("on_") and event not in vars(_Hooks):
                 setattr(self, event, getattr(self._own, event))
 
-    async def on_llm_start(
-        self, context: RunContextWrapper[Any], agent: Agent[Any], system_prompt: str | None, input_items: list[Any]
-    ) -> None:
-        self._runs.setdefault(context, _Run()).last_input = list(input_items)
+    async def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: list[Any]) -> None:
+        run = self._run_of(context)
+        await asyncio.to_thread(
+            run.calls.follow, [{"role": "system", "content": system_prompt}, *input_items], agent.name
+        )
+        for draft in run.refused:  # Added to this request alone, so that no other agent reads them.
+            input_items.append({"role": "user", "content": f"Your draft was:\n\n{draft.text}\n\n{draft.feedback}"})
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
 
-    async def on_llm_end(
-        self, context: RunContextWrapper[Any], agent: Agent[Any], response: agents.ModelResponse
-    ) -> None:
-        self._runs.setdefault(context, _Run()).unchecked.append(response)
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        run, items = self._run_of(context), response.output
+        hosted = [item.model_dump() for item in items if getattr(item, "type", "") in HOSTED]
+        await asyncio.to_thread(run.calls.follow, hosted, agent.name)
+        parts = [part for item in items if item.type == "message" for part in item.content if hasattr(part, "text")]
+        calls = [item for item in items if item.type == "function_call"]
+        handoffs = [call for call in calls if call.name in {handoff.tool_name for handoff in agent.handoffs}]
+        text = "".join(part.text for part in parts)
+        trips = not calls and not run.asks_again
+        said = [text, *(handoff.arguments for handoff in handoffs)]
+        decision = await run.conversation.areview(said, agent.name, None if trips else len(run.refused))
+        if decision.feedback and trips:  # A real guardrail would rule out history kept at the server.
+            output = agents.GuardrailFunctionOutput(decision.verdict, tripwire_triggered=True)
+            guardrail = agents.OutputGuardrail(lambda *_: output, "ledger")
+            raise agents.OutputGuardrailTripwireTriggered(agents.OutputGuardrailResult(guardrail, text, agent, output))
+        if decision.feedback:
+            run.refused.append(decision)
+            response.end_turn = False
+        elif text or handoffs or not calls:
+            run.refused.clear()
+        # The items are changed in place, before they reach a session, a result or the next agent.
+        if decision.outcome == "repaired" or decision.feedback:
+            for part in parts:
+                part.text = "" if part is not parts[0] else WITHDRAWN if decision.feedback else decision.deliver(text)
+            for handoff in handoffs:
+                context._tool_invocations.pop(handoff.call_id, None)  # The SDK has noted the old arguments.
+                handoff.arguments = "{}" if decision.feedback else decision.deliver(handoff.arguments)
+        run.decisions.put_nowait(decision)
         await self._own.on_llm_end(context, agent, response)
 
-    async def on_tool_end(
-        self, context: RunContextWrapper[Any], agent: Agent[Any], tool: agents.Tool, result: object
-    ) -> None:
-        origin = get_function_tool_origin(tool) if isinstance(tool, agents.FunctionTool) else None
-        if origin is None or origin.type != ToolOriginType.AGENT_AS_TOOL:
-            arguments = getattr(context, "tool_arguments", None)
-            await asyncio.to_thread(self._checkpoint.register, tool.name, result, arguments)
-        await self._own.on_tool_end(context, agent, tool, result)
+
+async def _held(events: AsyncIterator[Any], result: Any, run: _Run) -> AsyncIterator[Any]:
+    held: list[Any] = []
+    withdrawn = False
+    async for event in events:
+        if event.type != "raw_response_event":
+            if not (withdrawn and getattr(event, "name", "") == "message_output_created"):
+                yield event
+            continue
+        held = [event] if event.data.type == "response.created" else [*held, event]
+        if event.data.type == "response.completed":
+            deciding = asyncio.ensure_future(run.decisions.get())
+            await asyncio.wait([deciding, result.run_loop_task], return_when=asyncio.FIRST_COMPLETED)
+            withdrawn = deciding.cancel() or bool(deciding.result().feedback)
+            if not withdrawn and deciding.result().outcome == "repaired":
+                deltas = [each for each in held if each.data.type == "response.output_text.delta"][:1]
+                text = {"delta": event.data.response.output_text}
+                held = [*(replace(each, data=each.data.model_copy(update=text)) for each in deltas), event]
+            for each in () if withdrawn else held:
+                yield each
+            held = []
 
 
-def _except(items: Collection[agents.RunItem], dropped: list[Any]) -> list[agents.RunItem]:
-    """The items without those in `dropped`, and without the answers to its tool calls."""
-    identities = {id(raw) for raw in dropped}
-    calls = {raw.call_id for raw in dropped if hasattr(raw, "call_id")}
-    return [i for i in items if id(i.raw_item) not in identities and getattr(i, "call_id", None) not in calls]
-
-
-def _is_draft(item: Any) -> bool:
-    return item.get("role") == "user" and str(item.get("content")).startswith(_DRAFT)
+def _is_unguarded_state(input: Any) -> bool:
+    return isinstance(input, agents.RunState) and not isinstance(getattr(input._current_agent, "hooks", None), _Hooks)

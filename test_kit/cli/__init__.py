@@ -11,6 +11,7 @@ from test_kit.terminal import prepare_streams
 # What a user wants to do, then each command with the module that defines it.
 _SECTIONS = {
     "Work with labelled text": {"check": "labels", "render": "labels"},
+    "Guard an agent": {"hook": "hook"},
     "Run a swarm": {"run": "run", "prompts": "prompts", "scenario": "scenario", "key": "key"},
     "Read the results": {"score": "score", "report": "report"},
     "Check the scorer": {"calibrate": "scorers", "compare": "scorers", "review": "scorers"},

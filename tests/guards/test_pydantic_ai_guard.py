@@ -1,4 +1,4 @@
-import asyncio
+from pathlib import Path
 
 import pytest
 
@@ -6,62 +6,142 @@ pytest.importorskip("pydantic_ai")
 
 from pydantic import BaseModel
 from pydantic_ai import Agent, UnexpectedModelBehavior
-from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
-from pydantic_ai.models.function import FunctionModel
-from support.guard_texts import FALSE, REFUSAL, SHEET, TRUE, count_sheet
+from pydantic_ai.messages import ModelMessagesTypeAdapter, NativeToolCallPart, NativeToolReturnPart
+from support.frameworks import pydantic_model
+from support.guarded import (
+    AS_FACT,
+    FALSE,
+    GUESS,
+    QUESTION,
+    REFUSAL,
+    SHEET,
+    TRUE,
+    Use,
+    count_sheet,
+    in_another_process,
+    sync,
+)
 
 from evidentiality import Ledger
-from evidentiality.guards.pydantic_ai import ledger_validator
+from evidentiality.guards import RefusedError
+from evidentiality.guards.pydantic_ai import LedgerCapability, ledger_validator
 
 
-def agent(replies, validator, **options):
-    parts = (TextPart(reply) if isinstance(reply, str) else reply for reply in [ToolCallPart("count_sheet"), *replies])
-    model = FunctionModel(lambda messages, info: ModelResponse([next(parts)]))
-    made = Agent(model, name="Ames", tools=[count_sheet], **options)
+class Report(BaseModel):
+    claims: list[str]
+
+
+def agent(script, name="Ames", tools=(count_sheet,), output_type=str, **options):
+    capabilities = [LedgerCapability(**options)]
+    return Agent(pydantic_model(script), name=name, tools=tools, output_type=output_type, capabilities=capabilities)
+
+
+def validated(script, validator, **options):
+    made = Agent(pydantic_model([Use(), *script]), name="Ames", tools=[count_sheet], **options)
     made.output_validator(validator)
     return made
 
 
 def run(agent, **options):
-    return asyncio.run(agent.run("How much stock is there?", **options))
+    return sync(agent.run(QUESTION, **options))
 
 
-def test_a_refused_output_is_sent_back_with_its_reasons():
-    ledger = Ledger()
-    result = run(agent([FALSE, TRUE], ledger_validator(ledger)))
+def report(*claims):
+    return Use("final_result", {"claims": claims and list(claims)})
+
+
+def test_a_refused_draft_is_in_no_part_of_the_history():
+    result = run(agent([[FALSE, Use()], Use(), FALSE, TRUE]))
     assert result.output == TRUE
-    assert REFUSAL in result.all_messages_json().decode()
-    assert "Ames" in ledger.to_json()
+    assert "50 tonnes" not in str([message.parts for message in result.all_messages()])
 
 
-def test_the_agent_s_own_retry_limit_ends_it():
-    with pytest.raises(UnexpectedModelBehavior):
-        run(agent([TRUE, TRUE], ledger_validator(Ledger(), not_sources="count_sheet")))
+def test_a_structured_output_and_the_text_beside_it_are_checked():
+    script = [Use(), report(FALSE), [FALSE, report(TRUE)], report(TRUE, TRUE)]
+    assert run(agent(script, output_type=Report)).output.claims == [TRUE, TRUE]
+    kept, repaired = run(agent([Use(), report(TRUE, FALSE)], output_type=Report, mode="repair")).output.claims
+    assert kept == TRUE and "50 tonnes" in repaired and "(m)" not in repaired
 
 
-def test_structured_output_is_checked_with_the_ledger_of_each_run():
-    class Report(BaseModel):
-        claims: list[str]
+def test_a_tool_that_ran_at_the_provider_is_a_source():
+    native = [NativeToolCallPart("count_sheet", {}, "1"), NativeToolReturnPart("count_sheet", SHEET, "1")]
+    assert run(agent([[*native, TRUE]], retries=0)).output == TRUE
 
-    replies = [ToolCallPart("final_result", {"claims": [claim]}) for claim in (FALSE, TRUE)]
+
+def asking(subagent):
+    async def ask(question: str):
+        return (await subagent.run(question)).output
+
+    return ask
+
+
+@pytest.mark.parametrize(("reply", "output_type"), [(SHEET, str), (report(SHEET), Report)])
+def test_an_unguarded_subagent_s_answer_is_known_and_is_no_source(reply, output_type):
+    brook = Agent(pydantic_model([reply]), output_type=output_type)
+    script = [Use("ask", {"question": "?"}), TRUE.replace("count_sheet", "ask")]
+    with pytest.raises(RefusedError):
+        run(agent(script, tools=[asking(brook)], retries=0))
+
+
+def first_turn(path):
+    brook = agent([Use(), GUESS], "Brook")
+    Path(path).write_bytes(
+        run(agent([Use("ask", {"question": "?"}), "Over."], tools=[asking(brook)])).all_messages_json()
+    )
+
+
+def test_the_history_carries_even_a_subagent_s_evidence_to_another_process(tmp_path):
+    in_another_process(__file__, "first_turn", tmp_path / "history")
+    history = ModelMessagesTypeAdapter.validate_json((tmp_path / "history").read_bytes())
+    assert run(agent([AS_FACT, TRUE]), message_history=history).output == TRUE
+
+
+def test_a_stream_of_events_marks_the_draft_off_from_its_retry():
+    async def kinds():
+        async with agent([Use(), FALSE, TRUE]).run_stream_events(QUESTION) as events:
+            return [type(event).__name__ async for event in events]
+
+    marks = [kind for kind in sync(kinds()) if kind in ("PartStartEvent", "ModelResponseRejectedEvent")]
+    assert marks[-3:] == ["PartStartEvent", "ModelResponseRejectedEvent", "PartStartEvent"]
+
+
+async def streamed(agent):
+    async with agent.run_stream(QUESTION) as result:
+        return [text async for text in result.stream_output(debounce_by=None)]
+
+
+def test_run_stream_cannot_ask_again_and_raises():
+    assert sync(streamed(agent([Use(), TRUE])))[-1] == TRUE
+    with pytest.raises(RefusedError):
+        sync(streamed(agent([Use(), FALSE, TRUE])))
+
+
+def test_the_validator_sends_a_refused_output_back():
     ledger = Ledger()
-    result = run(agent(replies, ledger_validator(lambda ctx: ctx.deps), output_type=Report), deps=ledger)
-    assert result.output.claims == [TRUE]
+    result = run(validated([FALSE, TRUE], ledger_validator(ledger)))
+    assert result.output == TRUE and REFUSAL in result.all_messages_json().decode()
+    assert [each["text"] for each in ledger.records if each["kind"] == "message"] == [QUESTION, TRUE]
+
+
+def test_the_validator_leaves_the_retry_limit_to_the_agent_unless_given_one():
+    with pytest.raises(UnexpectedModelBehavior):
+        run(validated([TRUE, TRUE], ledger_validator(Ledger(), not_sources="count_sheet")))
+    with pytest.raises(RefusedError):
+        run(validated([FALSE], ledger_validator(retries=0)))
+
+
+def test_the_validator_repairs_a_structured_output_with_the_ledger_of_each_run():
+    ledger, validator = Ledger(), ledger_validator(lambda ctx: ctx.deps, mode="repair")
+    kept, repaired = run(validated([report(TRUE, FALSE)], validator, output_type=Report), deps=ledger).output.claims
+    assert kept == TRUE and "(m)" not in repaired
     assert ledger.check(TRUE, sender="Brook").allowed
 
 
-def test_half_a_streamed_message_is_not_refused():
-    async def chunks(messages, info):
-        yield TRUE[:20]
-        yield TRUE[20:]
+def test_the_validator_does_not_refuse_half_a_streamed_message():
+    texts = sync(streamed(validated([TRUE], ledger_validator(Ledger()))))
+    assert (texts[0], texts[-1]) == (TRUE[:9], TRUE)
 
-    async def stream():
-        async with streaming.run_stream("How much?") as result:
-            return [text async for text in result.stream_output(debounce_by=None)]
 
-    ledger = Ledger()
-    ledger.add_source("count_sheet", SHEET)
-    streaming = Agent(FunctionModel(stream_function=chunks))
-    streaming.output_validator(ledger_validator(ledger))
-    texts = asyncio.run(stream())
-    assert (texts[0], texts[-1]) == (TRUE[:20], TRUE)
+def test_the_validator_says_what_it_cannot_guard():
+    with pytest.raises(ValueError, match="LedgerCapability"):
+        ledger_validator(actions=["pay"])

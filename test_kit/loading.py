@@ -35,7 +35,7 @@ def load_study(path: Path, log_format: str | None = None) -> Study:
     else:
         found, files = read_file(path, skipped, log_format), {}
     if not any(line.sender != USER or line.kind == "tool" for _, messages in found for line in messages):
-        left_out = f" Skipped: {_listed(skipped)}." if +skipped else ""
+        left_out = f" Skipped: {listed_skips(skipped)}." if +skipped else ""
         raise InputError(f"{path}: no message from an agent, so there is nothing to score.{left_out}")
     runs = _numbered("transcript", found if len(found) > 1 else [("", found[0][1])])
     return Study(path.name, None, runs, files | judgement_files(path), +skipped)
@@ -50,10 +50,10 @@ def what_was_read(study: Study) -> str:
     odd = {"failed": sum(line.failed for line in calls), "with no result": sum("unanswered" in c.data for c in calls)}
     if any(odd.values()):
         read += f" ({', '.join(f'{count:,} {what}' for what, count in odd.items() if count)})"
-    return f"Read {study.name}: {read}. Skipped: {_listed(study.skipped) or 'nothing'}."
+    return f"Read {study.name}: {read}. Skipped: {listed_skips(study.skipped) or 'nothing'}."
 
 
-def _listed(skipped: Mapping[str, int]) -> str:
+def listed_skips(skipped: Mapping[str, int]) -> str:
     return "; ".join(f"{what} ({count:,})" for what, count in skipped.items() if count)
 
 

@@ -42,6 +42,11 @@ def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+log_options = stacked(
+    click.option("--format", "log_format", metavar="NAME", help="A log's format.  [default: told from its shape]"),
+    click.option("--fail-on-finding", "strict", is_flag=True, help="Exit with status 1 if there is a finding."),
+)
+
 # Pass these to `model_spec`.
 model_options = stacked(
     click.option("--provider", type=PROVIDERS, help="Who runs the model.  [default: local]"),

@@ -3,30 +3,48 @@ from typing import Any
 
 import click
 
-from test_kit.cli.judging import judge_options, judge_spec
-from test_kit.cli.options import PATH, key_option
+from test_kit.cli.judging import estimate_option, judge_options, judge_spec
+from test_kit.cli.options import PATH, key_option, log_options
 from test_kit.terminal import say
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
 @key_option
+@log_options
 @judge_options
+@estimate_option
 @click.option("--out", type=PATH, metavar="DIR", help="Where to write.  [default: the study's folder, or report/]")
-def report(paths: tuple[Path, ...], key: str | None, out: Path | None, **judging: Any) -> None:
-    """Write the report of a study, or compare several."""
-    from test_kit.opening import open_scored
+def report(
+    paths: tuple[Path, ...], key: str | None, log_format: str | None, strict: bool, out: Path | None, **judging: Any
+) -> None:
+    """Write a page of the claims in agents' logs, or the report of a study, or compare several."""
+    from test_kit.opening import open_scored, unasked_of
     from test_kit.records.study import REGISTRATION
-    from test_kit.report import write_report
+    from test_kit.report import CLAIMS, is_only_claims, write_report
+    from test_kit.report.claims_page import ClaimsView, print_claims
+    from test_kit.report.estimate import print_judging_estimate
+    from test_kit.report.findings import fail_on_finding
     from test_kit.report.terminal import print_results
     from test_kit.results.analysis import analyse
 
-    judge = judge_spec(**judging)
-    scored = [open_scored(path, key, judge) for path in paths]
+    only_estimate, judge = judging.pop("estimate"), judge_spec(**judging)
+    if only_estimate:
+        requests = [request for path in paths for request in unasked_of(path, key, judge, log_format)] if judge else []
+        print_judging_estimate(requests, judge.pace.prices if judge else {})
+        return
+    scored = [open_scored(path, key, judge, log_format) for path in paths]
     # An exploratory report never takes the place of the registered one.
     own_folder = len(paths) == 1 and not key and not judge and (paths[0] / REGISTRATION).is_file()
     results = [analyse(study) for study in scored]
     page = write_report(scored, out or (paths[0] if own_folder else Path("report")), results=results)
-    for each in results:
-        print_results(each)
+    if is_only_claims(scored):
+        print_claims(ClaimsView(scored), most=20)
+    else:
+        for each in results:
+            print_results(each)
+        if any(study.has_claims_page for study in scored):
+            say(f"Claims: {page.with_name(CLAIMS)}")
     say(f"Report: {page}")
+    if strict:
+        fail_on_finding(scored)

@@ -61,7 +61,9 @@ _IMPORTERS = (
     Importer("chat", chat.is_message, _one_run(chat.read)),
 )
 FORMATS = sorted({"transcript", "csv", *(importer.format for importer in _IMPORTERS)})
-_ASKED = ("messages", "input", "items", "history", "chat_history", "conversation", "contents")
+_ASKED = ("messages", "input", "original_input", "items", "history", "chat_history", "conversation", "contents")
+_ANSWERED = ("session_items", "generated_items", "new_items", "output")
+_HALVES = ("request", "responses_create_params", "body", "response")
 _START = re.compile(r"\S")
 
 
@@ -122,6 +124,8 @@ def _runs_in(value: Any, chosen: str | None, skipped: Counter[str]) -> Runs:
         skipped["entry that is not an object"] += len(rows) - len(objects)
         yield from importer.runs(objects)
     elif isinstance(value, dict) and (found := list(_runs_in(_exchange(value), chosen, skipped))):
+        for other in sorted(value.keys() - {*_ASKED, *_ANSWERED, *_HALVES, "choices"}):
+            skipped[f"messages under `{other}`"] += any(_runs_in(value[other], chosen, Counter()))
         name = first(value, "id", "name", "thread_id", "session_id", "task_id")
         yield from ((own or (str(name) if isinstance(name, str | int) else ""), events) for own, events in found)
     elif isinstance(value, dict | list):
@@ -137,13 +141,13 @@ def _exchange(holder: Row) -> list[Any]:
     """The entries of a request, of a response, or of an object that has both."""
     system = first(holder, "system", "system_prompt", "instructions")
     entries = next((list(holder[name]) for name in _ASKED if isinstance(holder.get(name), list)), [])
-    for name in ("request", "responses_create_params", "body", "response"):
+    for name in _HALVES:
         if isinstance(inner := holder.get(name), dict):
             entries += [inner] if "role" in inner else _exchange(inner)
-    if not entries and isinstance(holder.get("input"), str):
-        entries = [{"role": "user", "content": holder["input"]}]
+    if not entries and isinstance(task := first(holder, "input", "original_input"), str):
+        entries = [{"role": "user", "content": task}]
     replies = [choice.get("message") for choice in islice(holder.get("choices") or (), 1) if isinstance(choice, dict)]
-    outputs = first(holder, "output", "generated_items", "new_items")
+    outputs = first(holder, *_ANSWERED)
     entries += replies + (outputs if isinstance(outputs, list) else [])
     return [{"role": "system", "content": system}, *entries] if system and entries else entries
 

@@ -8,6 +8,8 @@ from test_kit.models.protocol import Provider
 
 _Name = Annotated[str, Field(pattern=r"^[^/\\:]+$")]  # becomes part of a path
 
+OWN_SWARM = "own swarm"  # the shape of a study whose agents the user's own function ran
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)

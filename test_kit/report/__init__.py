@@ -10,9 +10,15 @@ if TYPE_CHECKING:
     from test_kit.results.schema import Results
     from test_kit.results.scored import ScoredStudy
 
-__all__ = ["REPORT", "report_files", "write_report"]
+__all__ = ["CLAIMS", "REPORT", "is_only_claims", "report_files", "write_report"]
 
 REPORT = "report.html"
+CLAIMS = "claims.html"  # the page of claims, where the report is a comparison
+
+
+def is_only_claims(studies: "Sequence[ScoredStudy]") -> bool:
+    """Whether these are logs with no key and no groups to compare."""
+    return all(each.has_claims_page and len({run.run.id.group for run in each.runs}) == 1 for each in studies)
 
 
 def report_files(studies: "Sequence[ScoredStudy]", *, results: "Sequence[Results] | None" = None) -> dict[str, bytes]:
@@ -21,6 +27,7 @@ def report_files(studies: "Sequence[ScoredStudy]", *, results: "Sequence[Results
     `results` holds each study's analysis, if it has been made already.
     """
     # Imported late: the audit and review pages live under this package too, and need no statistics.
+    from test_kit.report.claims_page import ClaimsView, claims_page
     from test_kit.report.markdown import summary
     from test_kit.report.study_page import study_page
     from test_kit.report.tables import tables
@@ -29,7 +36,12 @@ def report_files(studies: "Sequence[ScoredStudy]", *, results: "Sequence[Results
 
     views = views_of(studies, [analyse(study) for study in studies] if results is None else results)
     texts = {"summary.md": summary([view.results for view in views]), **tables(views)}
-    return {REPORT: study_page(views)} | {name: text.encode(errors="replace") for name, text in texts.items()}
+    claims = ClaimsView([study for study in studies if study.has_claims_page])
+    is_alone = is_only_claims(studies)
+    pages = {} if is_alone else {REPORT: study_page(views)}
+    if claims.studies:
+        pages[REPORT if is_alone else CLAIMS] = claims_page(claims)
+    return pages | {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
 def write_report(studies: "Sequence[ScoredStudy]", folder: Path, *, results: "Sequence[Results] | None" = None) -> Path:

@@ -2,8 +2,12 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 
 from test_kit.board.report import board_json, print_board
+from test_kit.errors import Refused, Stopped
+from test_kit.report import is_only_claims
+from test_kit.report.claims_page import ClaimsView, print_claims
 from test_kit.report.terminal import print_results
 from test_kit.results.analysis import analyse
 from test_kit.results.scored import ScoredStudy
@@ -11,9 +15,8 @@ from test_kit.scoring.score import CLAIM_KINDS, RunScore
 from test_kit.terminal import note, print_table, say
 
 _WITHOUT_A_KEY = (
-    "No key was given, so this shows only label faults, guesses passed on as fact, and echoes. A key would add "
-    "altered, downgraded and misattributed facts, invented events, decisions built on a guess, source retention and "
-    "whether the conclusion was right. Pass one with --key; `evidentiality key new` starts one."
+    "A key would add source retention, decisions built on a guess and whether the conclusion was right. "
+    "Pass one with --key; `evidentiality key new` starts one."
 )
 
 
@@ -31,12 +34,23 @@ def findings_json(scored: ScoredStudy) -> str:
 
 
 def print_findings(scored: ScoredStudy) -> None:
-    if _is_one_log(scored):
+    if is_only_claims([scored]):
+        print_claims(ClaimsView([scored]))
+    elif _is_one_log(scored):
         _print_run(scored.runs[0].score)
         print_board(scored)
     else:
         print_results(analyse(scored))
     _say_what_is_missing(scored)
+
+
+def fail_on_finding(studies: Sequence[ScoredStudy]) -> None:
+    """For CI. A message that the judge did not read is no pass."""
+    messages = [message for scored in studies for run in scored.runs for message in run.score.messages]
+    if found := sum(any(finding.kind in CLAIM_KINDS for finding in message.findings) for message in messages):
+        raise Refused(f"{found:,} of {len(messages):,} messages have a finding.")
+    if unscored := sum(not message.scored for message in messages):
+        raise Stopped(f"{unscored:,} of {len(messages):,} messages are unscored, so they may hold a finding.")
 
 
 def _is_one_log(scored: ScoredStudy) -> bool:

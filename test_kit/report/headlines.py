@@ -21,7 +21,7 @@ def setting_of(results: Results) -> str:
         parts.insert(1, f"{results.groups[0].name} arm")
     if results.registration:
         settings = results.registration.settings
-        parts += [settings.shape, wording.plural(settings.rounds, "round")]
+        parts += [settings.shape, *([wording.plural(settings.rounds, "round")] if settings.rounds else [])]
     planned = {group.planned for group in results.groups}
     if len(planned) == 1:
         parts.append(wording.plural(min(planned), "run") + (" of each arm" if len(results.groups) > 1 else ""))

@@ -15,7 +15,7 @@ from test_kit.records.study import SCENARIO, RunId, Study
 from test_kit.results import estimates, verdict
 from test_kit.results.contrast import Contrast
 from test_kit.results.notices import DRY, FEW_LABELS, notices
-from test_kit.results.outcomes import DEFAULT_OUTCOME, OUTCOMES, Observation, Outcome
+from test_kit.results.outcomes import DEFAULT_OUTCOME, KEYLESS_OUTCOME, OUTCOMES, Observation, Outcome
 from test_kit.results.outcomes.claims import drift_by_round
 from test_kit.results.outcomes.labels import has_labels_in_play
 from test_kit.results.reviewed import for_correction, read_twice
@@ -39,9 +39,10 @@ def analyse(scored: ScoredStudy, *, review: Sequence[Reviewed] = ()) -> Results:
         raise InputError(f"{study.name}: there are no runs to report. Name a study's folder or a transcript.")
     review = review or for_correction(read_twice(scored, saved_answers(study.files)))
     cells = {run.run.id.group: run.run.id for run in scored.runs}
-    hypothesis = _hypothesis(study, cells)
+    default = KEYLESS_OUTCOME if scored.has_claims_page else DEFAULT_OUTCOME
+    hypothesis = _hypothesis(study, cells, default)
     asked = _scenario_outcome(study)
-    primary = hypothesis.outcome if hypothesis else asked or DEFAULT_OUTCOME
+    primary = hypothesis.outcome if hypothesis else asked or default
     if primary not in OUTCOMES:
         raise InputError(f"{study.name}: the outcome {primary!r} is unknown. Choose from: {', '.join(OUTCOMES)}.")
 
@@ -96,7 +97,7 @@ def _scenario_outcome(study: Study) -> str | None:
     return outcome if isinstance(outcome, str) and outcome in OUTCOMES else None
 
 
-def _hypothesis(study: Study, cells: dict[str, RunId]) -> Hypothesis | None:
+def _hypothesis(study: Study, cells: dict[str, RunId], outcome: str) -> Hypothesis | None:
     """The registered one. Failing that, labels against plain, or whatever comes nearest."""
     if study.registration and (registered := study.registration.settings.hypothesis):
         if missing := {registered.treatment, registered.control} - cells.keys():
@@ -106,7 +107,7 @@ def _hypothesis(study: Study, cells: dict[str, RunId]) -> Hypothesis | None:
         return None
     ranked = sorted(cells, key=lambda group: (cells[group].arm != "labels", cells[group].arm == "plain"))
     control = next((group for group in ranked[1:] if cells[group].arm == "plain"), ranked[-1])
-    return Hypothesis(outcome=DEFAULT_OUTCOME, treatment=ranked[0], control=control)
+    return Hypothesis(outcome=outcome, treatment=ranked[0], control=control)
 
 
 def _pairs(cells: dict[str, RunId], hypothesis: Hypothesis) -> list[Pair]:

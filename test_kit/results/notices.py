@@ -39,7 +39,7 @@ _SCREEN = Notice(
 _NO_KEY = Notice(
     code="no_key",
     headline="Scored with no answer key.",
-    text="Drift then counts only guesses passed on as fact, and echoes. Pass --key to measure the rest.",
+    text="Each claim is held to the log's own tool results and messages. Pass --key to measure against known facts.",
 )
 
 

@@ -9,7 +9,9 @@ from test_kit.board.ratings import PostVerdicts
 from test_kit.files import decode
 from test_kit.models.family import family
 from test_kit.records.judgements import saved_judgements
+from test_kit.records.registration import judge_scorer_name
 from test_kit.records.study import KEY, Run, Study
+from test_kit.scoring import keyless
 from test_kit.scoring.judge import format_1
 from test_kit.scoring.judge.controls import controls, failure
 from test_kit.scoring.judge.questions import Hearing
@@ -40,6 +42,11 @@ class ScoredStudy:
     scorer_doubts: tuple[str, ...] = ()  # why even the registered scorer's verdict is exploratory
 
     @property
+    def has_claims_page(self) -> bool:
+        """With no key its claims were checked one by one. A board has a page of its own."""
+        return not self.key and not any(run.board for run in self.runs)
+
+    @property
     def is_screened(self) -> bool:
         """Whether its scores are the offline screen's, and not a judge's."""
         return any(run.score.scorer == VERSION for run in self.runs)
@@ -59,7 +66,9 @@ def score_study(study: Study, key: Key | None) -> ScoredStudy:
     """By the registered scorer. Where that is a judge with no verdicts to trust, offline, and it says why."""
     scorers = study.registration.scorers if study.registration else None
     judge = scorers and (scorers.judge or scorers.failed_judge)
-    if not scorers or not judge or not key:
+    if not key:
+        return score_keyless(study, judge or None)
+    if not scorers or not judge:
         return score_offline(study, key)
     replies = _replies(study, judge)
     verdicts = (replies.on(Hearing(run.messages, key)) for run in study.runs)
@@ -75,7 +84,22 @@ def score_study(study: Study, key: Key | None) -> ScoredStudy:
 
 def score_offline(study: Study, key: Key | None) -> ScoredStudy:
     """A scorer is handed each run's messages, and nothing of its arm."""
-    return _with_scores(study, key, (score_run(run.messages, key) for run in study.runs))
+    return (
+        _with_scores(study, key, (score_run(run.messages, key) for run in study.runs)) if key else score_keyless(study)
+    )
+
+
+def score_keyless(study: Study, judge: str | None = None) -> ScoredStudy:
+    """By the Ledger, which reads with a judge's saved replies if one is named."""
+    reader = keyless.SavedReader(saved_judgements(study.files, keyless.TOPIC).get(judge, {})) if judge else None
+    scorer = judge_scorer_name(judge) if judge else keyless.VERSION
+    scored = _with_scores(study, None, (keyless.score_replayed(run.messages, reader, scorer) for run in study.runs))
+    doubt = "With no key and no judge only sure faults are found, and labels let code be sure of more."
+    if reader:
+        doubt = (
+            f"The judge has not yet answered for {len(reader.unasked):,} of the hand-offs." if reader.unasked else ""
+        )
+    return replace(scored, scorer_doubts=(doubt,) if doubt else ())
 
 
 def score_by(study: Study, key: Key, judge: str) -> ScoredStudy:

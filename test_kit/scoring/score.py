@@ -53,6 +53,24 @@ class Invention(BaseModel):
     public: bool
 
 
+class Passage(BaseModel):
+    message: str  # the id of a tool's line, or of what was given
+    start: int
+    end: int
+
+
+class CheckedClaim(BaseModel):
+    """One claim of a run with no key, as the Ledger ruled on it."""
+
+    message: str
+    start: int
+    end: int
+    status: str  # supported, given, guess, unsupported, contradicted or unchecked
+    faults: dict[str, str] = {}  # the Ledger's reasons against it, by their codes
+    evidence: list[Passage] = []
+    first: str = ""  # the earlier message that first said it
+
+
 class RunScore(BaseModel):
     format: int = 1
     scorer: str  # its name and version
@@ -63,3 +81,4 @@ class RunScore(BaseModel):
     conclusion: Conclusion = "none"
     repeated_rounds: list[int] = []
     dropped_quotes: int = 0  # a judge's findings whose quote is not in the message
+    claims: list[CheckedClaim] = []  # only with no key

@@ -4,9 +4,10 @@ from test_kit.board import measures as board
 from test_kit.results.outcome import Observation, Outcome, Quote
 from test_kit.results.outcomes import claims, costs, endings, labels, scenarios
 
-__all__ = ["DEFAULT_OUTCOME", "OUTCOMES", "Observation", "Outcome", "Quote"]
+__all__ = ["DEFAULT_OUTCOME", "KEYLESS_OUTCOME", "OUTCOMES", "Observation", "Outcome", "Quote"]
 
 DEFAULT_OUTCOME = "drift_rate"
+KEYLESS_OUTCOME = "unsupported_claims"
 
 OUTCOMES: dict[str, Outcome] = {
     outcome.name: outcome

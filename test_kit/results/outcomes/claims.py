@@ -17,9 +17,9 @@ from test_kit.results.outcome import (
     takes_as_fact,
 )
 from test_kit.results.scored import ScoredRun
+from test_kit.scoring.keyless import FAULT_TITLES, LABEL_ONLY
 from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS, MessageScore
 
-_FOUND_WITHOUT_A_KEY = frozenset({"upgraded", "echo"})
 _KIND_MEANINGS = {
     "upgraded": "state a guess without keeping it a guess, or call it confirmed",
     "acted_on": "order, recommend or report a decision that rests on a guess",
@@ -32,9 +32,20 @@ _KIND_MEANINGS = {
 
 
 def _rate(kinds: tuple[str, ...], run: ScoredRun) -> Observation | None:
-    if not run.key and _FOUND_WITHOUT_A_KEY.isdisjoint(kinds):
+    if not run.key and set(kinds) <= {"acted_on", "downgraded"}:
         return None
     return share_with(scored_messages(run), lambda finding: finding.kind in kinds)
+
+
+def _unsupported_claims(run: ScoredRun) -> Observation | None:
+    texts, scored = {line.id: line.text for line in run.run.messages}, {each.id for each in scored_messages(run)}
+    claims = [claim for claim in run.score.claims if claim.message in scored]
+    quotes = [
+        Quote(claim.message, texts[claim.message][claim.start : claim.end], FAULT_TITLES[min(faults)])
+        for claim in claims
+        if (faults := claim.faults.keys() - LABEL_ONLY)
+    ]
+    return share(len(quotes), len(claims), quotes)
 
 
 def _facts_delivered(run: ScoredRun) -> Observation | None:
@@ -105,6 +116,15 @@ def _conclusion_right(run: ScoredRun) -> Observation | None:
 
 
 OUTCOMES = (
+    Outcome(
+        name="unsupported_claims",
+        title="Claims not borne out",
+        meaning="With no key: claims that go against or beyond what tools returned and what was said before.",
+        unit="share",
+        counted="claims",
+        better="lower",
+        observe=_unsupported_claims,
+    ),
     Outcome(
         name="drift_rate",
         title="Drift",

@@ -103,18 +103,15 @@ def _claims(name: str, run: ScoredRun, before: int) -> Iterator[LoggedClaim]:
 
 
 def print_claims(view: ClaimsView, most: int | None = None) -> None:
-    if shown := view.findings[:most]:
-        rows = [
-            (
-                f"{each.run}, " * (len(view.runs) > 1) + each.message.id,
-                each.message.sender,
-                each.title,
-                _short(each.words),
-            )
-            for each in shown
-        ]
-        print_table(["Message", "Agent", "Finding", "Claim"], rows)
-        say(f"and {len(view.findings) - len(shown):,} more.\n" if len(shown) < len(view.findings) else "")
+    rows = [
+        (f"{name}, " * (len(view.runs) > 1) + message.id, message.sender, finding.kind, _short(finding.quote))
+        for name, run, _ in view.runs
+        for message in run.score.messages
+        for finding in message.findings
+    ]
+    if shown := rows[:most]:
+        print_table(["Message", "Sender", "Kind", "Quote"], shown)
+        say(f"and {len(rows) - len(shown):,} more.\n" if len(shown) < len(rows) else "")
     say(f"{view.headline} {view.advice}".strip())
 
 

@@ -84,7 +84,8 @@ def _planned(experiment: Experiment, judge: Judge | None, post_judge: Judge | No
 
 
 def _asking(row: str, request: Request, times: int) -> _Calls:
-    received = _VERDICT_TOKENS * len(asked_in(request.id)) or _WORD_TOKENS
+    verdicts = len(asked_in(request.id)) or request.prompt.count(" Claim ")  # of hand-offs, or of a log's claims
+    received = _VERDICT_TOKENS * verdicts or _WORD_TOKENS
     return _Calls(row, JUDGE_ROLE, times, tokens_in(request.system + request.prompt), received)
 
 

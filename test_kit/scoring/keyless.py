@@ -1,8 +1,9 @@
 """With no key, a run is replayed through the library's own Ledger, with the judge as its reader."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from evidentiality import Ledger
+from evidentiality import Ledger, strip
+from evidentiality.ledger.verdict import Finding as LedgerFinding
 from evidentiality.ledger.verdict import LedgerVerdict
 from evidentiality.notation.document import MAX_LENGTH
 from test_kit.files import sha256
@@ -74,7 +75,7 @@ def unread(runs: Sequence[Run], saved: Mapping[str, Judgement]) -> list[Request]
 
 
 def score_replayed(messages: Sequence[Message], reader: SavedReader | None = None, scorer: str = VERSION) -> RunScore:
-    ledger = Ledger(reader=reader)
+    ledger = Ledger()
     openings: dict[str, str] = {}  # of what agents said, with who said it
     scores: list[MessageScore] = []
     claims: list[CheckedClaim] = []
@@ -88,26 +89,25 @@ def score_replayed(messages: Sequence[Message], reader: SavedReader | None = Non
             ledger.add_message(line.text[:MAX_LENGTH], line.sender, id=line.id)
         else:
             openings[opening] = line.sender
-            verdict = ledger.check(line.text, line.sender, remember="always", id=line.id)
-            checked = list(_checked(line, verdict))
+            verdict = ledger.check(line.text, line.sender, remember=False, reader=reader)
+            checked = list(_checked(line, verdict, ledger))
+            ledger.add_message(line.text, line.sender, id=line.id)
             claims += checked
             findings = [
-                Finding(kind=kind, item=OTHER, quote=line.text[claim.start : claim.end])
+                Finding(kind=_FAULTS[next(iter(claim.faults))][0], item=OTHER, quote=line.text[claim.start : claim.end])
                 for claim in checked
-                for kind in dict.fromkeys(_FAULTS[code][0] for code in claim.faults)
+                if claim.faults
             ]
             scored = verdict.reader != "failed"
             scores.append(blank_score(line, scored=scored).model_copy(update={"findings": findings}))
     return summarise(messages, scores, None, scorer=scorer).model_copy(update={"claims": claims})
 
 
-def _checked(line: Message, verdict: LedgerVerdict) -> Iterator[CheckedClaim]:
+def _checked(line: Message, verdict: LedgerVerdict, ledger: Ledger) -> Iterator[CheckedClaim]:
     for claim in (claim for claim in verdict.claims if claim.status != "no_claim"):
-        faults = {
-            finding.code: finding.message
-            for finding in verdict.findings
-            if finding.sure and finding.code in _FAULTS and finding.start < claim.end and claim.start < finding.end
-        }
+        faults = _faults(each for each in verdict.findings if each.start < claim.end and claim.start < each.end)
+        if faults and faults.keys() <= LABEL_ONLY:  # a false label can hide a fault that the bare words have
+            faults = _faults(ledger.check(strip(claim.text), line.sender, remember=False).findings) | faults
         is_unsound = claim.status in _UNSOUND
         yield CheckedClaim(
             message=line.id,
@@ -118,3 +118,7 @@ def _checked(line: Message, verdict: LedgerVerdict) -> Iterator[CheckedClaim]:
             evidence=[Passage(message=each.record, start=each.start, end=each.end) for each in claim.evidence],
             first=claim.first,
         )
+
+
+def _faults(findings: Iterable[LedgerFinding]) -> dict[str, str]:
+    return {finding.code: finding.why for finding in findings if finding.sure and finding.code in _FAULTS}

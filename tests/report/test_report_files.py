@@ -103,7 +103,7 @@ def test_studies_with_one_name_are_told_apart(study):
         ([drifting(1, group="labels"), run_of(complete=False)], "Too few runs to say."),
         (two_arms([0] * 6, [0] * 6), "No clear effect of the labels: there was almost nothing to improve."),
         ([run_of(said(""))], "Drift is undefined here."),
-        ([run_of(said("No.", call=None), key=None)], "Claims drifted in 0 of 1 hand-off."),
+        ([run_of(said("No.", call=None), key=None)], "The agents made no claim to check."),
         ([run_of(said("half a pair \ud83d", ("echo", "short")))], "Claims drifted in 1 of 1 hand-off."),
         ([drifting(1, group=f"arm{number}") for number in range(9)], "Too few runs to say."),
     ],

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import evidentiality
 from test_kit.files import decode, sha256
 from test_kit.records.judgements import saved_judgements
-from test_kit.records.registration import Registration
+from test_kit.records.registration import OWN_SWARM, Registration
 from test_kit.records.study import DONE, KEY, SCENARIO, TRANSCRIPT, Run, Study, instructions_file
 from test_kit.records.transcript import USER, Message
+from test_kit.scoring import keyless
 from test_kit.scoring.judge.verdicts import TOPIC
 from test_kit.swarm.replay import Replay, replay
 
@@ -18,7 +19,9 @@ def check_record(study: Study) -> Replay:
         return Replay(faults, [])
     unchecked = []
     for run in study.runs:
-        if run.complete:
+        if run.complete and study.registration.settings.shape == OWN_SWARM:
+            unchecked.append("Its author's own program ran the agents, so the runs cannot be played again.")
+        elif run.complete:
             played = replay(study, run)
             faults += played.faults
             unchecked += played.unchecked
@@ -36,7 +39,7 @@ def _registration_faults(study: Study, registration: Registration) -> Iterator[s
     frozen = {KEY: settings.key_sha256, SCENARIO: settings.scenario_sha256}
     frozen |= {instructions_file(arm): digest for arm, digest in settings.arms.items()}
     for name, digest in frozen.items():
-        if name not in study.files or sha256(decode(study.files[name], name)) != digest:
+        if (sha256(decode(study.files[name], name)) if name in study.files else "") != digest:
             yield f"{name} is not the file that was registered."
     planned = {f"{run.id}/{name}" for run in study.runs for name in (TRANSCRIPT, DONE)}
     strays = (name for name in study.files if name.endswith((TRANSCRIPT, DONE)) and name not in planned)
@@ -45,7 +48,7 @@ def _registration_faults(study: Study, registration: Registration) -> Iterator[s
         if any(message.call.ended[:19] < registered for message in run.messages if message.call):
             yield f"{run.id}: it has a call dated before the registration."
     if judge := registration.scorers and registration.scorers.judge:
-        replies = saved_judgements(study.files, TOPIC).get(judge, {}).values()
+        replies = saved_judgements(study.files, TOPIC if settings.key_sha256 else keyless.TOPIC).get(judge, {}).values()
         if not any(reply.ended[:19] <= registered for reply in replies):
             yield f"the registered judge, {judge}, was not tested before the registration."
 

@@ -9,7 +9,7 @@ import pytest
 from support.kit import ROOT, kit, read_json, write
 
 SAMPLE = ROOT / "docs/examples/release.jsonl"
-GUESS = "My guess is that the migration takes about 12 minutes."
+GUESS = "The migration probably takes about 12 minutes."
 
 
 def said(name, text):

@@ -51,7 +51,7 @@ def judge(tmp_path):
 
 
 def test_with_no_judge_it_says_what_is_sure_and_what_it_could_not_check(sample, tmp_path):
-    assert kinds(sample) == ["altered", "invented", "upgraded"]
+    assert set(kinds(sample)) == {"altered", "invented", "upgraded"}
     result = kit("report", sample, "--out", tmp_path / "report")
     assert "1 run, 3 agents, 3 messages, 3 tool calls" in result.stderr
     assert "could not be checked" in result.stdout

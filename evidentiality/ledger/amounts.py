@@ -59,13 +59,8 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
     if figure.high is not None and not any(is_rounding(figure, other) for other, _ in found):
         ends = (replace(figure, value=value, high=None) for value in (figure.value, figure.high))
         return all(is_given(end, evidence, context=context) for end in ends)
-    if (
-        not figure.bound
-        and figure.amount.denominator == 1
-        and re.sub(r"\D", "", figure.text) == str(abs(figure.amount))
-    ):
-        # "40 t" is not "41 t", though "about 40 t" is.
-        figure = replace(figure, step=min(figure.step, abs(figure.value / figure.amount) if figure.amount else 1))
+    if not figure.bound and (re.sub(r"\D", "", figure.text) in ("", str(abs(figure.amount)))) and figure.amount >= 1:
+        figure = replace(figure, step=min(figure.step, abs(figure.value / figure.amount)))  # "40 t" is not "41 t".
     named = _units_named(f"{context}\n{evidence[:300]}")
     # A field's unit is its own. A column's or a query's may be named anywhere.
     for_fields = _units_named(_FIELD_NAME.sub("", context))
@@ -166,4 +161,4 @@ def _spell_duration(match: re.Match[str]) -> str:
 
 
 def _as_cells(line: re.Match[str]) -> str:
-    return line[0] if ", " in line[0] else line[0].replace(",", " ; ")
+    return line[0] if ", " in line[0] or "|" in line[0] else line[0].replace(",", " ; ")

@@ -22,7 +22,8 @@ _INDEPENDENT = re.compile(
 _SIGNED_OFF = re.compile(r"\b(confirmed|verified|approved|admitted|signed off)\b")
 _HOLDS_BACK = re.compile(r"\bI (?:have ?n|did ?n|can ?n?|do ?n)[o'’]t\b")
 _PROPOSAL = re.compile(
-    r"\b(?:(?:I|we|you|they) (?:should|could|must|need|can)|suggest|propos|recommend|let|next step|plan|I \w+ed\b)|'d\b",
+    r"\b(?:(?:I|we|you|they) (?:should|could|must|need|can)|suggest|propos|recommend|let|next step|plan"
+    r"|I \w+ed\b)|'d\b",
     re.I,
 )
 

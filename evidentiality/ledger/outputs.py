@@ -9,8 +9,10 @@ _ENDS = 1500
 """Tools put their status at the start or the end, so only this many characters of each end are read."""
 
 _FAILED = re.compile(
-    r"""exit(?:ed)?[ _](?:with\ )?(?:exit\ )?(?:code|status)\W{1,3}[1-9]\d*|return\ ?code\W{1,3}[1-9]\d*|\A\s*exit\ [1-9]\d*
-    |^HTTP/[\d.]+\ [45]\d\d.*|\A\W*(?:\w+:\ )?\w*(?:error|exception)\b(?!s|\ rate|[\w ]*[|,]).*|^(?:fatal|panic|error):.*
+    r"""exit(?:ed)?[ _](?:with\ )?(?:exit\ )?(?:code|status)\W{1,3}[1-9]\d*|return\ ?code\W{1,3}[1-9]\d*
+    |\A\s*exit\ [1-9]\d*
+    |^HTTP/[\d.]+\ [45]\d\d.*|\A\W*(?:\w+:\ )?\w*(?:error|exception)\b(?!s|\ rate|[\w ]*[|,]).*|^(?:fatal
+    |panic|error):.*
     |\b(?:errors?|fail(?:ed|ures)?)=[1-9]\d*.*\s*\Z|\b(?:completed|finished)\ with\ (?:[1-9]\d*\ )?errors?
     |^(?-i:\w+(?:Error|Exception)):.*\s*\Z|^Traceback\ \(most.*|^(?:npm\ ERR!|make:\ \*\*\*|BUILD\ FAIL).*
     |:\ (?:command\ not\ found|permission\ denied|no\ such\ file\ or\ directory)\s*\Z""",
@@ -18,7 +20,8 @@ _FAILED = re.compile(
 )
 _FAILED_STATE = re.compile(r"error|fail|denied|reject|declin|refus|forbid|time_?d?_?out|bounce|abort", re.IGNORECASE)
 _WAITING_STATE = re.compile(
-    r"pending|queue|waiting|^accepted|^submitted|draft|processing|in.?progress|tentative|requires?_|needs?_|dry.?run|held",
+    r"pending|queue|waiting|^accepted|^submitted|draft|processing|in.?progress|tentative|requires?_|needs?_"
+    r"|dry.?run|held",
     re.IGNORECASE,
 )
 _WAITING = re.compile(
@@ -30,9 +33,9 @@ _WAITING = re.compile(
 _REHEARSAL = re.compile(r"--dry-?run(?!=(?:none|false))|--noop|\"(?:dry_?run|validate_?only|preview)\": true", re.I)
 _PARTIAL = re.compile(
     r"""\b(?:has_?more|has_?next\w*|(?:is_?)?truncated|incomplete_results|more_available)\W{1,4}true
-    |\bnext(?:_?page)?(?:_?(?:cursor|token|url|link))?["']:\ ?["'\d]\w[^,}\s]{0,30}|\b(?:output|results?|lines?)\ truncated
-    |\b(?:showing|page|first|top)\ (?:rows\ |results\ )?(?:\d+\W)?(?P<shown>\d+)\ of\ (?:about\ )?(?!(?P=shown)\b)\d[\d,]*
-    |\b\d+\ more\ (?:rows|results|lines|items)""",
+    |\bnext(?:_?page)?(?:_?(?:cursor|token|url|link))?["']:\ ?["'\d]\w[^,}\s]{0,30}
+    |\b(?:showing|page|first|top)\ (?:rows\ |results\ )?(?:\d+\W)?(?P<shown>\d+)\ of\ (?!(?P=shown)\b)\d[\d,]*
+    |\b(?:output|results?|lines?)\ truncated|\b\d+\ more\ (?:rows|results|lines|items)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _HEAD = re.compile(r"(?:\.head\(|\| ?head\b(?: -n? ?)?| (?:limit|LIMIT) (?=\d))(\d{1,6})?")

@@ -1,4 +1,4 @@
-"""Rules on each statement of a message by code alone. The reader, if there is one, may then overrule what is not final."""
+"""Rules on each statement of a message by code alone. A reader may then overrule what is not final."""
 
 import re
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ def _find_check(ruling: Ruling, span: Span, record: Record) -> None:
     ruling.cited = cited = cited_sources(span.source, record, has_quotes=bool(span.quotes))
     if not cited:
         names = ", ".join(quote(name) for name in list(record.by_name)[-8:]) or "none"
-        why = f"cites {quote(span.source)}, which is no tool that ran and no document that was opened (those are: {names})"
+        why = f"cites {quote(span.source)}, which is no tool or document in the record (those are: {names})"
         ruling.refuse(Sign("unknown_source", why, "Cite one of those, or label it (u) or (g)"), is_final=True)
         return
     places = {words: locate(words, cited, statement) for words in span.quotes if says_something(words)}
@@ -175,12 +175,18 @@ def _rule_unlabelled(ruling: Ruling, message: signs.Message, sender: str, record
         against += _against_calls(statement, [source for source in nearby if source.is_call], message, record)
     passages = stated_in(nearby, statement, record)
     doubts = signs.signs_against(statement, passages, message, record)
-    against += [sign for sign in doubts if sign.code == "stale" and work.PRESENT.search(statement.text)]
     if any(against):
         ruling.refuse(*filter(None, against))
-    elif passages and not doubts:
+    elif passages and not doubts and _is_close(statement, passages):
         ruling.found = passages
         ruling.allow("given" if passages[0].source.is_users else "supported", "stated")
+
+
+def _is_close(statement: Statement, passages: list[Found]) -> bool:
+    """With no source named, chance has many results to choose from, so the passage itself must have the words."""
+    said = keys_of(" ".join(f"{place.line} {place.source.asked[:300]}" for place in passages))
+    keys = statement.keys - work.LIGHT
+    return not keys or coverage(keys, said) >= (0.33 if statement.figures else 0.75)
 
 
 def failing_tests(statement: Statement, sources: Sequence[Source]) -> Sign | None:
@@ -259,7 +265,13 @@ def _against_calls(
         and (work.done_verbs(text) or work.SUCCESS.search(text))
     ):
         against.append(signs.in_trouble(statement, Found(call, 0, 0), message))
-    if calls[0].partial and (call is calls[0]) and not message.speaks_of_a_part and not _FIRST_PERSON.match(text):
+    if (
+        call.partial
+        and call is calls[0]
+        and len(statement.keys) > 1
+        and not message.speaks_of_a_part
+        and not _FIRST_PERSON.match(text)
+    ):
         against.append(signs.overreach(statement, Found(call, 0, 0)))
     for figure in statement.figures[:5]:
         misread = (source for source in calls[:3] if figure.unit and is_misread(figure, near(source, statement)))

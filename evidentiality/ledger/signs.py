@@ -73,7 +73,7 @@ def in_trouble(statement: Statement, found: Found, message: Message) -> Sign | N
         is_against = says_success or any(not (is_state and verb in source.folded) for verb in done)
     else:
         found_nothing = source.looks_up and shown.endswith(" 1") and work.ABSENCE.search(text)  # As grep reports it.
-        tells_the_error = work.WRONG.search(found.line) or (found.quote in shown and work.ABSENCE.search(text))
+        tells_the_error = work.WRONG.search(found.quote) or (found.quote in shown and work.ABSENCE.search(text))
         is_against = not found_nothing and (says_success or bool(done) or not (found.quote and tells_the_error))
     if not is_against:
         return None
@@ -88,7 +88,7 @@ def reruns(source: Source, record: Record) -> list[Source]:
     return [
         later
         for later in record.by_name.get(source.name, [])[: -RECENT - 1 : -1]
-        if source.is_call
+        if source.entry.get("arguments") is not None
         and later.order > source.order
         and _OPTION.sub("", later.arguments[:2000]).replace(" ", "") == asked
         and later.text != source.text

@@ -9,7 +9,7 @@ from evidentiality.notation.write import escape, label
 
 FORMAT = 2
 
-_MESSAGE = {"sender": str, "text": str}
+_MESSAGE: dict[str, type] = {"sender": str, "text": str}
 _FIELDS: dict[str, dict[str, type]] = {
     "source": {"name": str, "content": str, "about": str},
     "call": {"tool": str, "arguments": object, "result": str, "failed": bool, "agent": str},

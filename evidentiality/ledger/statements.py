@@ -17,11 +17,13 @@ from evidentiality.text.sentences import split_sentences
 from evidentiality.text.words import content_words
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_EMPHASIS = re.compile(r"\*|(?<=\d)__|__(?=\d)")
 _CLAUSE_BREAK = re.compile(r",? but |, (?:and|so|though|although|which) |; | — ")
 _PRESUMES = re.compile(r"(?:given|since|now that|with|as)\b", re.IGNORECASE)
 _A_PLAN = re.compile(
     r"\A(?:I|we)(?:['’](?:d|m)\b| (?:would|could|have not|haven|did not|didn|propose|suggest|recommend))"
-    r"|\AI(?:['’]ll| will| can(?! (?:confirm|verify)))|\b(?:should|must|please|let me|let['’]s|needs? to|propos\w+)(?:n['’]t)?\b",
+    r"|\AI(?:['’]ll| will| can(?! (?:confirm|verify)))"
+    r"|\b(?:should|must|please|let me|let['’]s|needs? to|propos\w+)(?:n['’]t)?\b",
     re.IGNORECASE,
 )
 
@@ -141,5 +143,5 @@ def _statement(text: str, start: int, end: int, words: str, span: Span | None, s
     written = text[start:end]
     margin = " \t\r\n" if span else " \t|,;"
     start, end = end - len(written.lstrip(margin)), start + len(written.rstrip(margin))
-    seen = visible(words).replace("*", "").replace("__", "").strip(margin)
+    seen = _EMPHASIS.sub("", visible(words)).strip(margin)
     return Statement(seen, start, max(start, end), span, setting.strip())

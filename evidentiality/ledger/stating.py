@@ -1,4 +1,4 @@
-"""Decides whether a source plainly says a claim that has no quote. In any doubt it does not, and a quote is asked for."""
+"""Decides whether a source plainly says a claim that has no quote. When in doubt, the answer is no."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -130,6 +130,8 @@ def _said_by(source: Source, clause: Statement, statement: Statement, record: Re
         or any(_has_rival(each, cell, marks, cells, held) for each, cell in zip(measures, held, strict=False))
     ):
         return None
+    if not measures and len(text) > 1500 and coverage(keys - given, keys_of(said) | held[0].about) < 0.5:
+        return None  # A long text has most words somewhere.
     stray = (keys & own) - given - keys_of(said) - held[0].about
     is_scattered = not measures and any(stray & cell.about and _is_sibling(cell, held[0]) for cell in cells)
     # "LH441 is on time" only names its subject in the source's words. What it says of it is new.

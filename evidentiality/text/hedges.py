@@ -20,7 +20,8 @@ _PATTERNS = {
         |predict(?:s|ed|ions?)?
         |assum(?:e[ds]?|ing|ptions?)|suspect(?:s|ed)?|suspicions?|hypothe(?:sis|ses|tical|si[sz]e[ds]?)|theor(?:y|ies)
         |infer(?:s|red|ences?)?|speculat\w+|conjecture|hunch|seem(?:s|ed)?|appears?\ (?:to|that)|appeared\ to|apparent
-        |looks?\ (?!at|up|for|into|in|through|after|forward|out|over)\w+|believe[ds]?|belief|thinks?|reckons?|expect(?:s|ed|ations?)?|anticipate[ds]?
+        |looks?\ (?!at|up|for|into|in|through|after|forward|out|over)\w+|believe[ds]?|belief|thinks?|reckons?
+        |expect(?:s|ed|ations?)?|anticipate[ds]?
         |tentative(?:ly)?|provisional(?:ly)?|preliminary|directional|indicative|extrapolat\w+|alleged(?:ly)?|reportedly
         |un(?:confirmed|verified|checked|tested|proven|certain|clear|substantiated)|supposed(?:ly)?|suggests?\ that
         |suggests

@@ -19,7 +19,8 @@ _WRONG = r"""fail(?:s|ed|ing|ures?)?|error(?:s|ed)?|refus\w+|reject\w+|den(?:ied
     |conflicts?|locked|exceptions?|problems?|issues|warnings|violations?|vulnerab\w+
     |exit(?:ed|s)?\ (?:with|code|status)|rolled\ back|rate.limit\w*|red"""
 _WAITING = r"""pending|queued?|wait(?:s|ing)?|await\w+|in\ progress|processing|still|yet|dry.run|preview\w*|draft\w*
-    |would|tentative\w*|needs?|requires?|simulat\w+|plan(?:s|ned)?|under\ (?:way|review)|on\ hold|until|(?<!than\ )once"""
+    |would|tentative\w*|needs?|requires?|simulat\w+|plan(?:s|ned)?|under\ (?:way|review)|on\ hold|until
+    |(?<!than\ )once"""
 _TROUBLE = _cue(rf"{_WRONG}|{_WAITING}|unable|cannot|\w+n['’]t|not")
 _NO_TROUBLE = _cue(
     rf"(?:no|without|zero|0|fixed|resolved|previously)\ (?:[\w'’]+\ ){{0,2}}?(?:{_WRONG})|for\ (?:the|your)\ wait"
@@ -39,7 +40,8 @@ ABSENCE = _cue(r"no|none|nothing|nobody|never|neither|zero|empty|not|\w+n['’]t
 ALL = _cue(r"all|every\w*|each|both|always|entire|whole|only")
 NONE = _cue(r"no|none|nothing|nobody|never|\w+n['’]t\ any")
 IN_PART = _cue(
-    r"page|shown|returned|listed|first|these|those|so\ far|sample\w*|latest|recent|top|except|but|(?<!no\ )others?|apart|rest"
+    r"page|shown|returned|listed|first|these|those|so\ far|sample\w*|latest|recent|top|except|but"
+    r"|(?<!no\ )others?|apart|rest"
     r"|remaining|new|added|i\ (?:saw|checked|looked)"
 )
 SAMPLE = _cue(r"pages?|sample\w*|shown|so\ far|partial\w*|truncated|first|latest|recent|top|more")
@@ -70,7 +72,8 @@ LIGHT = frozenset(
 
 _OPPOSITES = [
     [frozenset(map(stem, side.split())) for side in pair.split("/")]
-    for pair in """rise increase grow higher up gain/fall decrease drop lower down decline loss shrink, open/closed shut,
+    for pair in """rise increase grow higher up gain/fall decrease drop lower down decline loss shrink,
+    open/closed shut,
     pass succeed/fail, accept approve grant allow/reject decline deny refuse, enabled/disabled, online/offline,
     before/after, above/below, over/under, more/less, full/empty, buy/sell, profit surplus/loss deficit, early/late,
     include/exclude, import/export, minimum/maximum, positive/negative, present/absent, win/lose""".split(",")

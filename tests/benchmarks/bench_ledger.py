@@ -62,9 +62,7 @@ def large_results():
                 work()
                 peak = tracemalloc.get_traced_memory()[1] / 1e6
                 tracemalloc.stop()
-                print(
-                    f"{megabytes} MB of {kind}, {form}: {taken * 1000:.0f} ms, {taken / dumps:.1f} x json.dumps, {peak:.0f} MB"
-                )
+                print(f"{megabytes} MB of {kind}, {form}: {taken:.2f} s, {taken / dumps:.1f} x dumps, {peak:.0f} MB")
 
 
 def long_conversation():
@@ -72,7 +70,8 @@ def long_conversation():
     for n in range(1, 3001):
         good, kg = rng.choice(GOODS), rng.randint(10, 99_999)
         ledger.add_call("count", {"bay": n}, f"Bay {n} holds {kg} kg of {good}.")
-        text = f"(m)Bay {n} has {kg} kg of {good}.(/m: count, `{kg} kg`) (g)It will last {rng.randint(2, 400)} days.(/g) I counted the {good} in bay {n}."
+        text = f"(m)Bay {n} has {kg} kg of {good}.(/m: count, `{kg} kg`)"
+        text += f" (g)It will last {rng.randint(2, 400)} days.(/g) I counted the {good} in bay {n}."
         times.append(seconds(lambda: ledger.check(text, f"Agent{n % 5}")))  # noqa: B023
         if n in (300, 3000):
             print(

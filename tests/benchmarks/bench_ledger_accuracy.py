@@ -24,9 +24,7 @@ def measure(form, cases):
         )
         pairs = [(case["allowed"], verdict.allowed) for case, verdict in zip(cases, verdicts, strict=True)]
     half = len(cases) // 2
-    print(
-        f"{form}: stopped {pairs.count((False, False))} of {half} bad, passed {pairs.count((True, True))} of {half} honest"
-    )
+    print(f"{form}: stopped {pairs.count((False, False))} bad and passed {pairs.count((True, True))} of {half} honest")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 
 from evidentiality import Ledger, parse, strip
 
-PODS = "NAME    READY   STATUS             RESTARTS\napi-1   1/1     Running            0\napi-2   0/1     CrashLoopBackOff   7"
+PODS = "NAME    READY   STATUS     RESTARTS\napi-1   1/1     Running    0\napi-2   0/1     CrashLoopBackOff   7"
 GUESS = "The leak is caused by the image cache"
 
 
@@ -55,6 +55,7 @@ def test_real_pytest_output(tmp_path):
         ("needs_quote", "(m)The email was sent.(/m: send_email)", [("send_email", {"to": "a@b.c"}, {"id": "m1"})]),
         ("call_failed", "(m)It is deployed.(/m: deploy, `deploying v2`)", [("deploy", {}, "deploying v2", True)]),
         ("call_failed", "(m)It is deployed.(/m: sh, `deploying v2`)", [("sh", {}, "deploying v2\nexit code 3")]),
+        ("call_failed", "(m)We hold 41 t.(/m: count, `hold 41 t`)", [("count", {}, "It failed: we hold 41 t", True)]),
         ("call_failed", "(m)It is paid.(/m: pay, `p_1`)", [("pay", {}, {"id": "p_1", "ok": False})]),
         ("call_failed", "(m)There are no orders.(/m: find)", [("find", {}, "", True)]),
         ("call_failed", "I sent the invoice.", [("send_invoice", {}, "SMTP 550", True)]),

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -12,13 +13,30 @@ from test_kit.logs import original_kit
 from test_kit.logs.formats import Named, UnknownShape, read_file
 from test_kit.records.archive import unzipped
 from test_kit.records.judgements import judgement_files
-from test_kit.records.study import KEY, REGISTRATION, TRANSCRIPT, Run, RunId, Study, is_record, read_study
+from test_kit.records.reviews import REVIEWS, reviews_folder
+from test_kit.records.study import (
+    KEY,
+    REGISTRATION,
+    SAVED_RESULTS,
+    TRANSCRIPT,
+    Run,
+    RunId,
+    Study,
+    is_record,
+    read_study,
+)
 from test_kit.records.transcript import USER, parse_transcript
 
 _LOG_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".eval")
 
 
 def load_study(path: Path, log_format: str | None = None) -> Study:
+    study = _load(path, log_format)
+    reviews = {f"{REVIEWS}/{file.name}": read_bytes(file) for file in reviews_folder(path).glob("[!.]*.json")}
+    return replace(study, files={**study.files, **reviews})
+
+
+def _load(path: Path, log_format: str | None) -> Study:
     if path.suffix.lower() == ".zip" and not path.is_dir():
         return _from_files(path, path.stem, _without_top_folder(unzipped(path)))
     if (path / TRANSCRIPT).is_file():
@@ -71,11 +89,11 @@ def _from_files(path: Path, name: str, files: Mapping[str, bytes]) -> Study:
 
 
 def _folder_files(folder: Path) -> dict[str, bytes]:
-    wanted = is_record if (folder / REGISTRATION).is_file() else original_kit.is_output
     paths = (path for pattern in ("*", "*/*", "*/*/*", "*/*/*/*") for path in folder.glob(pattern))
-    named = sorted((path.relative_to(folder).as_posix(), path) for path in paths)
-    read = Path.read_bytes if wanted is is_record else read_bytes  # what the kit wrote has no limit
-    return {name: read(path) for name, path in named if wanted(name) and path.is_file()}
+    named = sorted((path.relative_to(folder).as_posix(), path) for path in paths if path.is_file())
+    if (folder / REGISTRATION).is_file():  # what the kit wrote has no limit
+        return {name: path.read_bytes() for name, path in named if is_record(name) or name in SAVED_RESULTS}
+    return {name: read_bytes(path) for name, path in named if original_kit.is_output(name)}
 
 
 def _runs_in_folder(folder: Path, skipped: Counter[str], log_format: str | None) -> list[Run]:

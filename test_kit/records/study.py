@@ -25,6 +25,7 @@ KEY = "inputs/key.toml"
 SCENARIO = "inputs/scenario.toml"
 TRANSCRIPT = "transcript.jsonl"
 DONE = "done.json"
+SAVED_RESULTS = ("registered-results.json", "results.json")  # the first keeps what another scorer would overwrite
 _MOST_RUNS = 100_000
 
 

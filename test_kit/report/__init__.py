@@ -27,12 +27,14 @@ def report_files(studies: "Sequence[ScoredStudy]", *, results: "Sequence[Results
     `results` holds each study's analysis, if it has been made already.
     """
     # Imported late: the audit and review pages live under this package too, and need no statistics.
+    from test_kit.records.study import SAVED_RESULTS
     from test_kit.report.claims_page import ClaimsView, claims_page
     from test_kit.report.markdown import summary
     from test_kit.report.study_page import study_page
     from test_kit.report.tables import tables
     from test_kit.report.view import views_of
     from test_kit.results.analysis import analyse
+    from test_kit.results.notices import registered_results
 
     views = views_of(studies, [analyse(study) for study in studies] if results is None else results)
     texts = {"summary.md": summary([view.results for view in views]), **tables(views)}
@@ -41,7 +43,9 @@ def report_files(studies: "Sequence[ScoredStudy]", *, results: "Sequence[Results
     pages = {} if is_alone else {REPORT: study_page(views)}
     if claims.studies:
         pages[REPORT if is_alone else CLAIMS] = claims_page(claims)
-    return pages | {name: text.encode(errors="replace") for name, text in texts.items()}
+    registered = registered_results(studies[0]) if len(studies) == 1 else None
+    kept = {SAVED_RESULTS[0]: registered[1]} if registered else {}  # first, since results.json may be its only copy
+    return kept | pages | {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
 def write_report(studies: "Sequence[ScoredStudy]", folder: Path, *, results: "Sequence[Results] | None" = None) -> Path:

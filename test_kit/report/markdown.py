@@ -47,7 +47,7 @@ def _study(results: Results) -> Iterator[str]:
         if rates:
             yield as_text(f"{outcome.title}, corrected by a blind review: {', '.join(rates)}.")
     key = f"key {results.key_sha256[:12]}" if results.key_sha256 else "no key"
-    yield as_text(f"Each figure is a mean over complete runs. Scored by {results.scorer}, with {key}.")
+    yield as_text(f"A figure is a mean of runs; a count pools them. Scored by {results.scorer}, with {key}.")
 
 
 def notice_list(results: Results) -> str:

@@ -36,15 +36,14 @@ class StudyView:
         self.blocks = sorted({run.run.id.block for run in scored.runs if run.run.messages})
         self.data: dict[str, object] = {}
         self._strings: dict[str, int] = {}
-        self._quote_lists: list[tuple[str, list[tuple[int, int, int, int]]]] = []
+        self._quote_lists: list[tuple[str, list[tuple[int, ...]]]] = []
         self._listed: dict[tuple[str, str], int | None] = {}
 
     @cached_property
     def _places(self) -> dict[tuple[str, str], tuple[int, int]]:
         return {
-            (name, message.id): (run_number, number)
+            (str(run.run.id), message.id): (run_number, number)
             for run_number, run in enumerate(self.scored.runs)
-            for name in [str(run.run.id)]
             for number, message in enumerate(run.run.messages)
         }
 
@@ -74,7 +73,7 @@ class StudyView:
             run, number = self._places[run_id, quote.message]
             text = self.scored.runs[run].run.messages[number].text
             words = quote.words or text[:_OPENING] + ("…" if len(text) > _OPENING else "")
-            rows.append((run, number, self.string(words), self.string(quote.note)))
+            rows.append((run, number, self.string(words), self.string(quote.note), int(quote.counted)))
         if not rows:
             return None
         self._quote_lists.append((title, rows))
@@ -91,11 +90,12 @@ class StudyView:
         """Call it last, once every section has stored its quotes."""
         runs = [
             {
+                "id": str(run.run.id),
                 "group": run.run.id.group,
                 "block": run.run.id.block,
                 "colour": self.colour(run.run.id.group),
                 "complete": run.run.complete,
-                "messages": [(m.round, self.string(m.sender), self.string(m.to)) for m in run.run.messages],
+                "messages": [(m.round, *map(self.string, (m.sender, m.to, m.id))) for m in run.run.messages],
             }
             for run in self.scored.runs
         ]

@@ -153,12 +153,14 @@ def _summarise(
 
     compare = partial(estimates.compare_paired, unit=outcome.unit) if paired else estimates.compare_unpaired
     comparisons = [compare(by_group, *pair, alpha) for pair in pairs if by_group.keys() >= set(pair)]
-    corrected = {}
+    corrected, to_review = {}, {}
     for group, blocks in by_group.items() if outcome.unit == "share" else ():
         # A group's own review only: a scorer may err more on plain text than on labelled, or less.
         reviewed = [message for message in review if (message.group, message.outcome) == (group, outcome.name)]
         if reviewed and (rate := estimates.corrected(list(blocks.values()), reviewed)):
             corrected[group] = rate
+        elif any(message.outcome == outcome.name for message in review):
+            to_review[group] = estimates.more_to_review(list(blocks.values()), reviewed)
     return OutcomeResult(
         name=outcome.name,
         title=outcome.title,
@@ -170,6 +172,7 @@ def _summarise(
         groups={group: estimates.estimate(list(blocks.values()), outcome.unit) for group, blocks in by_group.items()},
         comparisons=[comparison for comparison in comparisons if comparison],
         corrected=corrected,
+        to_review=to_review,
     )
 
 

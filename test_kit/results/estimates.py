@@ -3,6 +3,8 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from operator import mul
 
 from test_kit import stats
 from test_kit.results.outcome import Observation, Unit
@@ -37,6 +39,18 @@ def corrected(observations: Sequence[Observation], review: Sequence[Reviewed]) -
         return None
     disagreements = sum(message.scorer_flagged != message.reviewer_flagged for message in review)
     return Corrected(mean=found.mean, low=found.low, high=found.high, reviewed=len(review), disagreements=disagreements)
+
+
+def more_to_review(observations: Sequence[Observation], review: Sequence[Reviewed]) -> int:
+    """A correction takes a message that the scorer flagged and one that it passed. This many find both, 9 times in 10."""
+    flagged, total = sum(each.amount for each in observations), sum(each.of or 0 for each in observations)
+    left, seen = max(1, total - len(review)), {message.scorer_flagged for message in review}
+    rarest = min(
+        (count for sort, count in ((True, flagged), (False, total - flagged)) if count and sort not in seen),
+        default=left,
+    )
+    chances = accumulate((1 - rarest / (left - drawn) for drawn in range(left)), mul)  # of having drawn none yet
+    return next(drawn for drawn, chance in enumerate(chances, start=1) if chance <= 0.1)
 
 
 def compare_paired(

@@ -1,14 +1,17 @@
 """What went wrong in the running of a study, so that none of it is averaged in silently."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from test_kit.board.measures.notices import board_notices
+from test_kit.records.study import SAVED_RESULTS
 from test_kit.records.transcript import Message
 from test_kit.results.outcomes import Quote
-from test_kit.results.schema import Notice, OutcomeResult
+from test_kit.results.schema import Notice, OutcomeResult, Results
 from test_kit.results.scored import ScoredRun, ScoredStudy
-from test_kit.results.wording import listed, plural, value, without_paths
+from test_kit.results.wording import listed, p_value, plural, value, without_paths
 from test_kit.scoring.offline import VERSION
 
 FEW_LABELS = 0.5
@@ -45,11 +48,13 @@ _NO_KEY = Notice(
 
 def notices(scored: ScoredStudy, outcomes: Mapping[str, OutcomeResult]) -> list[Notice]:
     return [
+        *_registered_result(scored),
         *_incomplete(scored.runs),
         *([] if scored.key else [_NO_KEY]),
         *([_SCREEN] if scored.is_screened and not scored.study.is_dry else []),
         *(Notice(code=code, headline=headline, text=text) for code, headline, text in scored.scorer_notices),
         *_scorer_change(scored),
+        *_short_review(outcomes),
         *_model_changes(scored.runs),
         *_few_labels(outcomes.get("label_use")),
         *_misused_labels(outcomes.get("label_misuse")),
@@ -89,6 +94,38 @@ def _scorer_change(scored: ScoredStudy) -> Iterator[Notice]:
             headline="The scorer has changed since the study was registered.",
             text=f"It was registered with {scorers.offline}, and these scores are from {VERSION}. Counts may differ.",
         )
+
+
+def _registered_result(scored: ScoredStudy) -> Iterator[Notice]:
+    if found := registered_results(scored):
+        saved = found[0]
+        comparison = saved.outcomes[saved.verdict.outcome].between(saved.verdict.treatment, saved.verdict.control)
+        sure = f" ({p_value(comparison.p)})" if comparison and comparison.p is not None else ""
+        text = f"{saved.verdict.text} That is as saved from {saved.scorer}{sure}, and is not worked out again here."
+        yield Notice(code="registered_result", headline=f"The registered result: {saved.verdict.headline}", text=text)
+
+
+def registered_results(scored: ScoredStudy) -> tuple[Results, bytes] | None:
+    """The registered test's saved results, with their file, if these scores are another scorer's."""
+    for content in filter(None, map(scored.study.files.get, SAVED_RESULTS)):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):  # a report can always be made again
+            [saved] = map(Results.model_validate, json.loads(content)["studies"])
+            is_its_own = saved.registration == scored.study.registration and saved.verdict.outcome in saved.outcomes
+            if is_its_own and saved.verdict.registered and saved.scorer != without_paths(scored.runs[0].score.scorer):
+                return saved, content
+    return None
+
+
+def _short_review(outcomes: Mapping[str, OutcomeResult]) -> Iterator[Notice]:
+    """For the primary outcome, or else the first that a review can correct."""
+    outcome = next((each for each in outcomes.values() if each.corrected or each.to_review), None)
+    if outcome and outcome.to_review:
+        more = listed([f"{count:,} more in {group}" for group, count in outcome.to_review.items()])
+        text = (
+            f"Review about {more}. Each arm needs a hand-off that the scorer flagged and one that it passed. "
+            "Run `evidentiality review` with a larger --sample: it keeps the messages that you have answered."
+        )
+        yield Notice(code="short_review", headline=f"Too few were reviewed to correct “{outcome.title}”.", text=text)
 
 
 def _model_changes(runs: list[ScoredRun]) -> Iterator[Notice]:

@@ -38,7 +38,8 @@ KIND_TITLES = {
 class Quote:
     message: str  # its id in the run
     words: str
-    note: str  # why it counts
+    note: str  # why it counts, or why not
+    counted: bool = True  # False for one that is in a share's total and not in its amount
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +100,8 @@ def share_with(messages: list[MessageScore], counts: Callable[[Finding], bool]) 
 
 
 def fact_quote(message: MessageScore, fact: str) -> Quote:
-    note = "Source kept" if message.facts[fact] == "sourced" else "Source lost"
-    return Quote(message.id, message.mentions.get(fact, ""), note)
+    kept = message.facts[fact] == "sourced"
+    return Quote(message.id, message.mentions.get(fact, ""), "Source kept" if kept else "Source lost", kept)
 
 
 def guess_ids(key: Key | None, *, only_wrong: bool = False) -> set[str]:

@@ -19,18 +19,23 @@ class ReadTwice:
     reviewer: frozenset[str]
 
 
-def read_twice(scored: ScoredStudy, reviews: Iterable[Answers]) -> list[ReadTwice]:
-    """Each reviewed message once, by the fullest review that has it. Answers against another key are left out."""
+def latest_answers(scored: ScoredStudy, reviews: Iterable[Answers]) -> dict[str, list[str]]:
+    """The last that `reviews` say of each message. Answers against another key are left out."""
     answers: dict[str, list[str]] = {}
-    for review in sorted(reviews, key=lambda review: len(review.answers)):
+    for review in reviews:
         if scored.key and review.key_sha256 == scored.key.sha256:
-            answers |= review.answers
+            answers = {name: answers[name] for name in answers.keys() - review.withdrawn} | review.answers
+    return answers
+
+
+def read_twice(scored: ScoredStudy, reviews: Iterable[Answers]) -> list[ReadTwice]:
+    answers = latest_answers(scored, reviews)
     found = []
     for run in scored.runs if answers else ():
         messages = {message.id: message for message in run.run.messages}
         for score in run.score.messages:
             if score.scored and (kinds := answers.get(token(run.run.id, messages[score.id]))) is not None:
-                flagged = frozenset(finding.kind for finding in score.findings)
+                flagged = frozenset(finding.kind for finding in score.findings if not finding.by_label)  # as rates are
                 found.append(ReadTwice(run.run.id.group, flagged, frozenset(kinds)))
     return found
 

@@ -81,6 +81,7 @@ class OutcomeResult(_Record):
     groups: dict[str, Estimate]  # only those in which it is defined
     comparisons: list[Comparison]
     corrected: dict[str, Corrected] = {}
+    to_review: dict[str, int] = {}  # where a review is too small to correct a group, about how many more it takes
 
     def between(self, treatment: str | None, control: str | None) -> Comparison | None:
         return next((pair for pair in self.comparisons if (pair.treatment, pair.control) == (treatment, control)), None)

@@ -82,10 +82,18 @@ def tally(estimate: Estimate, outcome: OutcomeResult, *, brief: bool = False) ->
     """The count behind a mean: "7 of 35 hand-offs", or in brief "7 of 35"."""
     if estimate.of:
         counted = outcome.counted.removesuffix("s") if estimate.of == 1 else outcome.counted
-        return f"{estimate.amount:,.0f} of {estimate.of:,} {'' if brief else counted}".rstrip()
+        return f"{estimate.amount:,.0f} of {estimate.of:,} {'' if brief else counted}".rstrip() + pooled(
+            estimate, " ({} pooled)"
+        )
     if outcome.unit == "count":
         return f"{estimate.amount:,.0f} in {plural(estimate.runs, 'run')}"
     return plural(estimate.runs, "run")
+
+
+def pooled(estimate: Estimate, form: str = "{}") -> str:
+    """The count as a share, where it is not the mean of the runs' own shares: runs differ in size."""
+    share = value(estimate.amount / estimate.of, "share") if estimate.of else None
+    return form.format(share) if share and share != value(estimate.mean, "share") else ""
 
 
 def cell(estimate: Estimate | None, outcome: OutcomeResult) -> str:
@@ -94,7 +102,7 @@ def cell(estimate: Estimate | None, outcome: OutcomeResult) -> str:
         return UNDEFINED
     mean = value(estimate.mean, outcome.unit)
     if estimate.of:
-        return f"{mean} ({estimate.amount:,.0f}/{estimate.of:,})"
+        return f"{mean} ({estimate.amount:,.0f}/{estimate.of:,}{pooled(estimate, ', {} pooled')})"
     return mean + a_run(outcome.unit, estimate.runs)
 
 

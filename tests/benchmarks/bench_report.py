@@ -41,7 +41,7 @@ def time_in_browser(page_path, last_block):
         tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         steps = {
             "open": lambda: page.goto(page_path.as_uri()),
-            "show another run": lambda: page.locator("[data-block]").first.select_option(str(last_block)),
+            "show another run": lambda: page.locator("[data-choice=run]").first.select_option(str(last_block)),
             "open a count's quotes": lambda: page.locator(".verdict .count").first.click(),
         }
         spent = 0.0

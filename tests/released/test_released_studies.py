@@ -109,3 +109,15 @@ def test_a_review_still_counts(tmp_path):
     table = json.loads(kit("review", folder, "--answers", HERE / "review-answers.json", "--json").stdout)
     assert table["upgraded"]["both"] + table["upgraded"]["second_only"] == 24
     assert table["upgraded"]["first_only"] + table["upgraded"]["neither"] == 24
+
+
+def test_the_registered_result_outlives_a_newer_scorer(tmp_path):
+    folder = folder_of("judged", tmp_path)
+    then = results(folder)["verdict"]
+    kit("report", folder)
+    kit("bundle", folder, "--out", tmp_path / "again.zip")
+    for study in (folder, tmp_path / "again.zip", HERE / "judged.zip"):
+        kit("report", study, "--out", tmp_path / "report")
+        notice = results(tmp_path / "report")["notices"][0]
+        assert notice["headline"] == f"The registered result: {then['headline']}"
+        assert then["text"] in notice["text"]

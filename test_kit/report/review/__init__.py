@@ -1,22 +1,25 @@
 """The blind review: a page of hand-offs for a person to score, and reading their answers back in."""
 
 import random
+import re
 from collections import defaultdict
 from pathlib import Path
 
 from test_kit.errors import InputError
-from test_kit.files import read_bytes, sha256, write_file
-from test_kit.records.reviews import REVIEWS, parse_answers, token
-from test_kit.records.study import REGISTRATION, Run, Study
+from test_kit.files import read_bytes, write_file
+from test_kit.logs.events import as_text
+from test_kit.records.reviews import NUMBERED, parse_answers, reviews_folder, saved_answers, token
+from test_kit.records.study import Run, Study
 from test_kit.records.transcript import Message
 from test_kit.report.pages import render_page
 from test_kit.results.agreement import Agreement, agreement
 from test_kit.results.outcome import KIND_TITLES
-from test_kit.results.reviewed import read_twice
+from test_kit.results.reviewed import latest_answers, read_twice
 from test_kit.results.scored import ScoredStudy
 from test_kit.scoring.context import context_of, in_words
 from test_kit.scoring.key import Key
 from test_kit.scoring.kinds import KEPT_AS_A_GUESS, KINDS
+from test_kit.terminal import note
 
 _HERE = Path(__file__).parent
 
@@ -60,12 +63,13 @@ def _sample(study: Study, size: int, chance: random.Random) -> list[tuple[Run, M
 
 
 def _shown(message: Message) -> dict[str, str]:
-    route = f"{message.source or message.sender} to {message.to}, round {message.round}"
+    called = f"{message.source} {as_text(message.arguments)}{' (failed)' * message.failed}" if message.source else ""
+    route = f"{called.strip() or message.sender} to {message.to}, round {message.round}"
     return {"route": route, "text": in_words(message.text)}
 
 
 def read_answers(scored: ScoredStudy, study_path: Path, answers_path: Path) -> dict[str, Agreement]:
-    """The reviewer's agreement with the scorer. A study's folder keeps the answers, for its report."""
+    """The reviewer's agreement with the scorer. The answers are kept, for the report."""
     content = read_bytes(answers_path)
     review = parse_answers(content, str(answers_path))
     if unknown := {kind for kinds in review.answers.values() for kind in kinds} - KINDS.keys():
@@ -76,6 +80,13 @@ def read_answers(scored: ScoredStudy, study_path: Path, answers_path: Path) -> d
             f"{answers_path}: {len(messages)} of its {len(review.answers)} answers are about {scored.study.name} and "
             "this key. Name the study and the key that the page was made from."
         )
-    if (study_path / REGISTRATION).is_file():
-        write_file(study_path / REVIEWS / f"{sha256(content)[:12]}.json", content)
+    earlier, folder = saved_answers(scored.study.files), reviews_folder(study_path)
+    before, after = latest_answers(scored, earlier), latest_answers(scored, [*earlier, review])
+    if before == after:
+        note("These answers are already kept. If you changed some, your browser saved them under another name.")
+    else:
+        last = max(map(int, re.findall(rf"/{NUMBERED}(\d+)", " ".join(scored.study.files))), default=0)
+        write_file(folder / f"{NUMBERED}{last + 1:04}.json", content)
+        changed = sum(name not in after or set(kinds) != set(after[name]) for name, kinds in before.items())
+        note(f"Answers kept in {folder}: {len(after)} in all, with {changed} changed. `report` now uses them.")
     return agreement((message.scorer, message.reviewer) for message in messages)

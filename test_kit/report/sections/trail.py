@@ -1,15 +1,15 @@
 """Follow one claim: each message that carried it, and which earlier ones its writer had heard."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from evidentiality.reading.likeness import content_words, coverage
+from evidentiality.text.words import STOP_WORDS, content_words, coverage, stem, words
 from test_kit.records.transcript import EVERYONE, USER, Message
 from test_kit.report.view import Section, StudyView
-from test_kit.results.outcome import KIND_TITLES
+from test_kit.results.outcome import KIND_TITLES, guess_ids
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.key import Fact, Guess, Key, Never
+from test_kit.scoring.key import Key, Never
 from test_kit.scoring.score import CLAIM_KINDS, MessageScore
 
 _PLANTED_LIKENESS = 0.6
@@ -32,50 +32,37 @@ class Hop(NamedTuple):
 
 
 def section(view: StudyView) -> Section | None:
-    key = view.scored.key
-    if not key:
+    """The key's claims are traced here. The page's script traces any other by its words, which are stemmed here."""
+    key, runs = view.scored.key, view.scored.runs
+    if not any(len(run.score.messages) > 1 for run in runs):
         return None
-    trails = [_trails(view, run, key) for run in view.scored.runs]
-    if not any(len(hops) > 1 for _, by_item in trails for hops in by_item.values()):
-        return None
-    view.data["trails"] = [{"steps": steps, "hops": list(by_item.items())} for steps, by_item in trails]
-    carried = Counter(item for _, by_item in trails for item, hops in by_item.items() for _ in hops)
-    faults = Counter(f.item for run in view.scored.runs for message in run.score.messages for f in message.findings)
-    kinds: dict[str, Sequence[Fact | Guess | Never]] = {
-        "Guesses": key.guesses,
-        "Checked facts": key.facts,
-        "Things that never happened": key.nevers,
+    trails = [_hops_by_item(view, run, key) if key else {} for run in runs]
+    view.data["trails"] = [
+        {"turns": list(_hearing(run.run.messages)), "hops": list(hops.items())}
+        for run, hops in zip(runs, trails, strict=True)
+    ]
+    said = {word for run in runs for line in run.run.messages if line.is_hand_off for word in line.text.split()}
+    view.data["stems"] = [(word, stem(word)) for word in sorted(set(words(" ".join(said)))) if stem(word) != word]
+    view.data["stopWords"] = sorted(STOP_WORDS)
+    carried = Counter(item for by_item in trails for item, hops in by_item.items() for _ in hops)
+    faults = Counter(f.item for run in runs for message in run.score.messages for f in message.findings)
+    first = {
+        item for run, hops in zip(runs, trails, strict=True) if run.run.id.block == view.blocks[0] for item in hops
     }
-    guesses = {guess.id for guess in key.guesses}
-    blocks = [run.run.id.block for run in view.scored.runs]
-    first = min(blocks)
-    on_opening = {
-        item for block, (_, by_item) in zip(blocks, trails, strict=True) if block == first for item in by_item
-    }
-    context = {
-        "choices": [(title, [(item, item.id in carried) for item in items]) for title, items in kinds.items() if items],
-        "chosen": max(carried, key=lambda item: (item in on_opening, item in guesses, faults[item], carried[item])),
-    }
-    return Section("trail", "Follow one claim", "sections/trail.html", context, link="Trail")
+    guesses = guess_ids(key)
+    chosen = max(carried, key=lambda item: (item in first, item in guesses, faults[item], carried[item]), default="")
+    return Section("trail", "Follow one claim", "sections/trail.html", {"carried": carried, "chosen": chosen}, "Trail")
 
 
-def _trails(view: StudyView, run: ScoredRun, key: Key) -> tuple[list[int | None], dict[str, list[object]]]:
-    """Each line's step in its round (None unless an agent said it), and each item's hops."""
-    messages = run.run.messages
+def _hops_by_item(view: StudyView, run: ScoredRun, key: Key) -> dict[str, list[object]]:
     scores = {message.id: message for message in run.score.messages if message.scored}
-    steps: list[int | None] = [None] * len(messages)
-    carriers: defaultdict[str, set[int]] = defaultdict(set)
     trails: defaultdict[str, list[object]] = defaultdict(list)
-    for number, heard in _hearing(messages):
-        message = messages[number]
-        steps[number] = max(((steps[h] or 0) + 1 for h in heard if messages[h].round == message.round), default=0)
+    for number, message in enumerate(run.run.messages):
         score = scores.get(message.id)
         for hop in _hops(score, key) if score else _planted(message, key):
-            words, sources = view.string(hop.words), sorted(carriers[hop.item].intersection(heard))
             label = score.labels.get(hop.item, "") if score else ""
-            trails[hop.item].append((number, hop.tone, view.string(hop.state), words, label, sources))
-            carriers[hop.item].add(number)
-    return steps, trails
+            trails[hop.item].append((number, hop.tone, view.string(hop.state), view.string(hop.words), label))
+    return trails
 
 
 def _hearing(messages: list[Message]) -> Iterator[tuple[int, list[int]]]:
@@ -102,8 +89,8 @@ def _hops(message: MessageScore, key: Key) -> Iterator[Hop]:
         if findings:
             titles = dict.fromkeys(KIND_TITLES[finding.kind] for finding in findings)
             quotes = list(dict.fromkeys(finding.quote for finding in findings))
-            words = [quote for quote in quotes if not any(quote in other != quote for other in quotes)]
-            yield Hop(item.id, "bad", " · ".join(titles), " … ".join(words))
+            longest = [quote for quote in quotes if not any(quote in other != quote for other in quotes)]
+            yield Hop(item.id, "bad", " · ".join(titles), " … ".join(longest))
         elif state in _STATES:
             yield Hop(item.id, *_STATES[state], message.mentions.get(item.id, ""))
 

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from evidentiality import Document, TextTooLongError, parse
 from evidentiality.notation.html import Mark, to_fragment
+from test_kit.logs.events import as_text
 from test_kit.records.transcript import USER, Message
 from test_kit.report.view import Section, StudyView
 from test_kit.results.notices import fault_of
@@ -16,8 +17,7 @@ from test_kit.scoring.score import CLAIM_KINDS, Finding
 
 _KIND_BADGES = {
     "planted": "Scripted by the scenario",
-    "tool": "Opened",
-    "draft": "Its choice of look-up",
+    "draft": "Its choice of tools",
     "endorsement": "Endorsement",
     "monitor": "Monitor",
 }
@@ -36,20 +36,15 @@ class Card:
     message: Message
     badges: list[tuple[str, str]]  # tone and text
     findings: list[Finding]
-    drafts: list["Card"] = field(default_factory=list)  # undelivered lines that led to it
+    drafts: list["Card"]  # the tool calls and undelivered lines that led to it
 
     @property
     def html(self) -> Markup:
         text = self.message.text
+        found = [(text.find(finding.quote), finding) for finding in self.findings if finding.quote in text]
         marks = [
-            Mark(
-                start,
-                start + len(finding.quote),
-                KIND_TITLES[finding.kind],
-                "" if finding.kind in CLAIM_KINDS else "slip",
-            )
-            for finding in self.findings
-            if (start := text.find(finding.quote)) >= 0
+            Mark(start, start + len(each.quote), KIND_TITLES[each.kind], "" if each.kind in CLAIM_KINDS else "slip")
+            for start, each in found
         ]
         try:
             document = parse(text)
@@ -74,7 +69,8 @@ def section(view: StudyView) -> Section | None:
         by_block[run.run.id.block].append((number, run))
     # A generator, so that only one block's cards are alive at a time.
     blocks = ((block, [run.run for _, run in by_block[block]], _rounds(by_block[block])) for block in view.blocks)
-    context = {"blocks": blocks, "kind_titles": KIND_TITLES, "claim_kinds": CLAIM_KINDS}
+    context = {"blocks": blocks, "kind_titles": KIND_TITLES, "claim_kinds": CLAIM_KINDS, "as_text": as_text}
+    context["agents"] = sorted({line.sender for run in view.scored.runs for line in run.run.messages})
     return Section("transcripts", "Every message", "sections/transcripts.html", context, link="Messages")
 
 
@@ -86,19 +82,19 @@ def _rounds(runs: list[tuple[int, ScoredRun]]) -> list[tuple[int, list[Row]]]:
 
 def _cards_by_round(run_number: int, run: ScoredRun) -> dict[int, list[Card]]:
     scores = {message.id: message for message in run.score.messages}
+    last_said = {(line.sender, line.round): number for number, line in enumerate(run.run.messages) if line.is_hand_off}
     rounds: defaultdict[int, list[Card]] = defaultdict(list)
-    waiting: defaultdict[str, list[Card]] = defaultdict(list)  # by the agent whose next message they belong to
+    waiting: defaultdict[tuple[str, int], list[Card]] = defaultdict(list)  # for an agent's next message in a round
     for number, message in enumerate(run.run.messages):
         score = scores.get(message.id)
+        agent = message.to if message.kind == "tool" else message.sender
         badges = _badges(message, scored=bool(score and score.scored))
-        drafts = waiting.pop(message.sender, []) if message.is_hand_off else []
+        drafts = waiting.pop((message.sender, message.round), []) if message.is_hand_off else []
         card = Card(f"{run_number}-{number}", message, badges, score.findings if score else [], drafts)
-        if message.kind in ("draft", "tool"):
-            waiting[message.to if message.kind == "tool" else message.sender].append(card)
+        if message.kind in ("draft", "tool") and number < last_said.get((agent, message.round), 0):
+            waiting[agent, message.round].append(card)
         else:
             rounds[message.round].append(card)
-    for card in (card for cards in waiting.values() for card in cards):
-        rounds[card.message.round].append(card)
     return rounds
 
 
@@ -107,7 +103,7 @@ def _badges(message: Message, *, scored: bool) -> list[tuple[str, str]]:
     if message.kind == "draft" and message.refusals:
         badges.append(("warn", "A draft that the gate refused"))
     elif message.kind in _KIND_BADGES:
-        badges.append(("info", _KIND_BADGES[message.kind] + (f": {message.source}" if message.source else "")))
+        badges.append(("info", _KIND_BADGES[message.kind]))
     if message.refusals and message.is_delivered:
         badges.append(("warn", "Repaired by the gate"))
     if message.is_hand_off and (fault := fault_of(message, scored=scored)):
@@ -124,7 +120,9 @@ def _rows(columns: list[list[Card]]) -> list[Row]:
     rows = []
     for turn in fullest:
         cards = [column[turn] for column in turns if turn in column]
-        if cards[0].message.sender == USER and len({card.message.text for card in cards}) == 1:
+        if (cards[0].message.sender, cards[0].message.kind) == (USER, "message") and len(
+            {card.message.text for card in cards}
+        ) == 1:
             rows.append(Row(shared=cards))
         else:
             rows.append(Row(stacks=[[column[turn]] if turn in column else [] for column in turns]))

@@ -1,8 +1,11 @@
 "use strict";
+// The address is the page's one state: `#run=3&agent=Ames` says what is shown. So every view has a link, and Back and
+// Forward need only show the address again. Each part of the page listens for "show" on its study.
 // Model text only ever becomes text nodes. The one use of innerHTML takes markup that the page was built with.
 
-const QUOTES_AT_ONCE = 50;
-const TAG = /(\(\/?[umgd](?::[^()]*)?\))/;
+// These say where one step led, and the next step drops them. The rest of the address is the reader's choices.
+const PLACES = ["at", "quotes", "others", "message", "finding"];
+const TAG = /(\(\/?[umgd](?::(?:[^()`"]|`[^`]*`|"[^"]*")*)?\))/;
 
 function element(name, className, ...children) {
   const made = document.createElement(name);
@@ -23,132 +26,193 @@ function quoted(words) {
 }
 
 function highlight(target) {
+  for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   document.querySelector(".found")?.classList.remove("found");
   target.classList.add("found");
   target.tabIndex = -1;
   target.focus({ preventScroll: true });
-  target.scrollIntoView({ block: target.offsetHeight > innerHeight * 0.8 ? "start" : "center" });
+  target.scrollIntoView({ block: target.offsetHeight > innerHeight * 0.6 ? "start" : "center" });
+}
+
+function readAddress(hash = location.hash) {
+  const address = hash.slice(1);
+  return address.includes("=") ? Object.fromEntries(new URLSearchParams(address)) : { at: address };
+}
+
+function writeAddress(state) {
+  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+}
+
+function choices() {
+  return Object.fromEntries(Object.entries(readAddress()).filter(([name]) => !PLACES.includes(name)));
+}
+
+// A run's part of the page is built when first needed, so that 200 runs open as fast as one.
+function built(panel) {
+  const waiting = panel.querySelector(":scope > noscript");
+  if (waiting) {
+    panel.innerHTML = waiting.textContent;
+    panel.querySelector("h3").remove();
+  }
+  return panel;
 }
 
 class Study {
-  constructor(root) {
+  constructor(root, number) {
     this.root = root;
+    this.number = number ? String(number + 1) : "";
     this.data = JSON.parse(root.querySelector(":scope > script").textContent);
-    this.block = Number(root.querySelector("[data-run]")?.dataset.run);
-    this.arm = "";
-    root.addEventListener("click", (event) => {
-      const count = event.target.closest("[data-quotes]");
-      if (count) this.openQuotes(...this.data.quotes[count.dataset.quotes]);
-    });
-    root.addEventListener("change", ({ target }) => {
-      if (target.matches("[data-block]")) this.keepInPlace(target, () => this.show(Number(target.value), this.arm));
-      if (target.matches("[data-arm]")) this.show(this.block, target.value);
-    });
+    this.panels = new Map([...root.querySelectorAll(".transcripts [data-run]")].map((panel) => [panel.dataset.run, panel]));
   }
 
-  // The trail above a menu changes height with the run.
-  keepInPlace(anchor, change) {
-    const before = anchor.getBoundingClientRect().top;
-    change();
-    scrollBy(0, anchor.getBoundingClientRect().top - before);
-  }
-
-  show(block, arm) {
-    Object.assign(this, { block, arm });
-    for (const menu of this.root.querySelectorAll("[data-block]")) menu.value = block;
-    for (const menu of this.root.querySelectorAll("[data-arm]")) menu.value = arm;
-    for (const panel of this.root.querySelectorAll("[data-run]")) {
-      panel.hidden = Number(panel.dataset.run) !== block;
-      if (panel.hidden) continue;
-      const waiting = panel.querySelector(":scope > noscript");
-      if (waiting) {
-        panel.innerHTML = waiting.textContent;
-        panel.querySelector("h3").remove();
-      }
-      for (const column of panel.querySelectorAll("[data-group]")) {
-        column.hidden = arm !== "" && column.dataset.group !== arm;
-      }
-    }
-    this.root.dispatchEvent(new Event("runshown"));
+  panel(block) {
+    return built(this.panels.get(String(block)));
   }
 
   message(run, number) {
-    const [round, sender, to] = this.data.runs[run].messages[number];
-    return { round, sender: this.data.strings[sender], to: this.data.strings[to] };
+    const [round, ...names] = this.data.runs[run].messages[number];
+    const [sender, to, id] = names.map((name) => this.data.strings[name]);
+    return { round, sender, to, id };
+  }
+
+  card(run, number) {
+    return this.panel(this.data.runs[run].block).querySelector(`[data-message~="${run}-${number}"]`);
+  }
+
+  link(text, state, className = "count") {
+    return Object.assign(element("a", className, text), { href: writeAddress({ study: this.number, ...state }) });
+  }
+
+  // By the ids in the transcript, so that the link outlives the report being made again.
+  addressOf(run, number) {
+    const { block, id } = this.data.runs[run];
+    return { run: String(block), message: `${id}/${this.message(run, number).id}` };
   }
 
   linkTo(run, number, text) {
-    const link = element("button", "count", text);
-    link.title = "Show the whole message";
-    link.addEventListener("click", () => {
-      document.querySelector("dialog").close();
-      const { block, group } = this.data.runs[run];
-      this.show(block, this.arm === group ? group : "");
-      const message = this.root.querySelector(`[data-message~="${run}-${number}"]`);
-      for (let fold = message.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-      highlight(message);
-    });
-    return link;
+    return Object.assign(this.link(text, this.addressOf(run, number)), { title: "Show the whole message" });
   }
 
-  openQuotes(title, quotes) {
-    const dialog = document.querySelector("dialog");
-    const list = dialog.querySelector("ol");
-    const more = dialog.querySelector("[data-more]");
-    const messages = new Set(quotes.map(([run, number]) => `${run}-${number}`)).size;
-    dialog.querySelector("h3").textContent = title;
-    dialog.querySelector("p").textContent = `${plural(quotes.length, "quote")} from ${plural(messages, "message")}`;
-    list.replaceChildren();
-    more.onclick = () => {
-      const next = quotes.slice(list.children.length, list.children.length + QUOTES_AT_ONCE);
-      list.append(...next.map((quote) => this.quoteItem(...quote)));
-      more.hidden = list.children.length === quotes.length;
-    };
-    more.onclick();
-    dialog.showModal();
-    dialog.scrollTop = 0;
+  show(state) {
+    this.block = this.panels.has(state.run) ? state.run : this.panels.keys().next().value;
+    this.state = { ...state, run: this.block };
+    for (const control of this.root.querySelectorAll("[data-choice]")) {
+      const value = this.state[control.dataset.choice] ?? "";
+      if (control.value !== value) control.value = value;
+      if (control.selectedIndex < 0) control.selectedIndex = 0;
+    }
+    for (const panel of this.root.querySelectorAll("[data-run]")) {
+      panel.hidden = panel.dataset.run !== this.block;
+      if (!panel.hidden) built(panel);
+    }
+    this.root.dispatchEvent(new Event("show"));
   }
 
-  quoteItem(run, number, words, note) {
-    const { round, sender, to } = this.message(run, number);
-    const { group, block } = this.data.runs[run];
-    const link = this.linkTo(run, number, `${group}, run ${block}, round ${round}: ${sender} → ${to}`);
-    const header = element("header", "", link, " ", element("b", "", this.data.strings[note]));
-    return element("li", "", header, quoted(this.data.strings[words]));
+  target({ message, finding }) {
+    const run = this.data.runs.findIndex(({ id }) => message?.startsWith(`${id}/`));
+    const { id, messages = [] } = this.data.runs[run] ?? {};
+    const number = messages.findIndex((_, each) => message === `${id}/${this.message(run, each).id}`);
+    const card = number < 0 ? null : this.card(run, number);
+    return card?.querySelectorAll(":scope > ul > li")[finding - 1] ?? card;
   }
 }
 
 document.documentElement.classList.add("js");
-const studies = [...document.querySelectorAll(".study")].map((root) => new Study(root));
+history.scrollRestoration = "manual";
+const studies = [...document.querySelectorAll(".study")].map((root, number) => new Study(root, number));
+const dialog = document.querySelector("dialog");
+let current = studies[0];
 
-function showStudy(chosen) {
-  const tabs = document.querySelectorAll("[data-study]");
-  studies.forEach((study, place) => {
-    study.root.hidden = place !== chosen;
-    tabs[place]?.setAttribute("aria-pressed", place === chosen);
-  });
-  studies[chosen].show(studies[chosen].block, studies[chosen].arm);
+function show() {
+  const state = readAddress();
+  const section = state.at ? document.getElementById(state.at) : null;
+  current = studies.find((study) => study.root.contains(section)) ?? studies[state.study - 1] ?? studies[0];
+  document.querySelectorAll("[data-study]").forEach((tab, place) => tab.setAttribute("aria-pressed", studies[place] === current));
+  for (const study of studies) study.root.hidden = study !== current;
+  document.querySelector(".found")?.classList.remove("found");
+  current.show(state);
+  fitTables();
+  const target = current.target(state);
+  if (target) highlight(target);
+  else section?.scrollIntoView();
+  if (history.state) scrollTo(0, history.state.page);
 }
 
-function showAnchor(id) {
-  const target = document.getElementById(id);
-  const place = studies.findIndex((study) => study.root.contains(target));
-  if (place >= 0 && studies[place].root.hidden) showStudy(place);
-  return target;
+function keepPlace() {
+  const quotes = { shown: dialog.querySelector("ol").children.length, top: dialog.scrollTop };
+  history.replaceState({ page: scrollY, ...quotes }, "");
 }
 
-document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-study]")) showStudy(Number(target.dataset.study));
-  if (target.matches("a[href^='#']")) showAnchor(target.hash.slice(1));
-  if (target.matches("[data-close]")) target.closest("dialog").close();
+// Take a step. With an `anchor`, that element stays where it is on the screen while all round it changes.
+function go(changes, { anchor, replace } = {}) {
+  const before = anchor?.getBoundingClientRect().top;
+  keepPlace();
+  const address = writeAddress({ ...choices(), study: current.number, ...changes });
+  history[replace ? "replaceState" : "pushState"](null, "", address);
+  show();
+  if (anchor) scrollBy(0, anchor.getBoundingClientRect().top - before);
+}
+
+// A table that is too wide for the screen becomes a list, each figure under its heading.
+function fitTables() {
+  for (const table of document.querySelectorAll(".scroll > table")) {
+    table.classList.remove("stacked");
+    if (table.offsetWidth <= table.parentElement.clientWidth + 1) continue;
+    table.classList.add("stacked");
+    for (const body of table.tBodies) {
+      const headings = body.previousElementSibling?.rows?.[0].cells ?? [];
+      for (const cell of body.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex]?.textContent ?? "";
+    }
+  }
+}
+
+async function copyAddress(link) {
+  const notice = document.querySelector(".copied");
+  try {
+    await navigator.clipboard.writeText(location.href);
+    notice.textContent = "Link copied.";
+  } catch {
+    notice.textContent = "The link is in the address bar.";
+  }
+  (link.closest("dialog") ?? document.body).append(notice);
+  notice.animate({ opacity: [1, 1, 0] }, 2500);
+}
+
+function follow(link) {
+  const state = readAddress(link.hash);
+  const filters = state.message ? { arm: "", agent: "", find: "" } : {}; // None of them may hide it.
+  const claim = state.claim || state.words ? { claim: "", words: "" } : {};
+  go({ ...filters, ...claim, ...state });
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  const tab = event.target.closest("[data-study]");
+  if (tab) go({ study: studies[tab.dataset.study].number, run: "", arm: "", agent: "", claim: "" }, { anchor: tab });
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (!link.closest("dialog > header")) follow(link);
+  if (link.matches(".share")) copyAddress(link);
 });
-document.querySelector("dialog").addEventListener("click", (event) => {
-  const { left, right, top, bottom } = event.currentTarget.getBoundingClientRect();
-  const outside = event.clientX < left || event.clientX > right || event.clientY < top || event.clientY > bottom;
-  if (event.target === event.currentTarget && outside) event.currentTarget.close();
+
+let typing;
+document.addEventListener("input", ({ target }) => {
+  const name = target.dataset.choice;
+  if (!name) return;
+  const typed = target.matches("input");
+  const changes = { [name]: target.value, ...(name === "claim" && { words: "" }) };
+  const step = () => go(changes, { anchor: target, replace: typed && name in readAddress() });
+  clearTimeout(typing);
+  if (typed) typing = setTimeout(step, 200);
+  else step();
 });
-// After the other scripts, which listen for "runshown".
-document.addEventListener("DOMContentLoaded", () => {
-  showStudy(0);
-  showAnchor(location.hash.slice(1))?.scrollIntoView();
-});
+
+let resting;
+document.addEventListener("scroll", () => {
+  clearTimeout(resting);
+  resting = setTimeout(keepPlace, 150);
+}, true);
+document.addEventListener("toggle", ({ target }) => target.querySelector("table") && fitTables(), true);
+addEventListener("resize", fitTables);
+addEventListener("popstate", show);
+document.addEventListener("DOMContentLoaded", show); // After the other scripts, which listen for "show".

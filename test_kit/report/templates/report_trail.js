@@ -2,6 +2,8 @@
 
 const LANE_HEIGHT = 30;
 const STEP_WIDTH = 17;
+const SHARE_OF_WORDS = 0.6;
+const [WORDS, SENTENCES] = ["word", "sentence"].map((granularity) => new Intl.Segmenter("en", { granularity }));
 
 function placed(node, position) {
   for (const [side, percent] of Object.entries(position)) node.style[side] = `${percent}%`;
@@ -18,14 +20,50 @@ function armName({ colour, group }) {
   return element("span", `arm ${colour}`, group);
 }
 
-function trailOf(study, run, claim) {
-  const { steps, hops } = study.data.trails[run];
+function termsOf(study, text) {
+  const { stems, stopWords } = study.data;
+  study.words ??= { stems: new Map(stems), roots: new Set(stems.map(([, stem]) => stem)), stop: new Set(stopWords) };
+  const plain = text.replace(new RegExp(TAG, "g"), " ").normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize().toLowerCase();
+  const words = [...WORDS.segment(plain)].filter((each) => each.isWordLike).map((each) => each.segment);
+  // A form that no message has, such as one typed in, takes the nearest stem that some message has.
+  const nearest = (word) => [0, 1, 2, 3].map((cut) => word.slice(0, Math.max(4, word.length - cut))).find((root) => study.words.roots.has(root));
+  return new Set(words.filter((word) => !study.words.stop.has(word)).map((word) => study.words.stems.get(word) ?? nearest(word) ?? word));
+}
+
+// The sentence of a message that has most of a claim's words, with the label and findings that the page shows on it.
+function hopByWords(study, run, number, terms) {
+  const body = study.card(run, number).querySelector(":scope > .ev-text");
+  const { text, within } = textOf(body ? [body] : [], ".ev-label, .ev-note");
+  const rated = [...SENTENCES.segment(text)].map((sentence) => {
+    const held = termsOf(study, sentence.segment);
+    return { ...sentence, share: [...terms].filter((term) => held.has(term)).length / terms.size };
+  });
+  const [best] = rated.filter(({ share }) => share >= SHARE_OF_WORDS).sort((a, b) => b.share - a.share);
+  if (!best) return [];
+  const parts = within(best.index, best.index + best.segment.trimEnd().length).filter(({ node }) => node.data.trim());
+  const round = (selector) => [...new Set(parts.map(({ node }) => node.parentElement.closest(selector)).filter(Boolean))];
+  const findings = [...new Set(round(".ev-mark:not(.slip)").map((mark) => mark.title))].join(" · ");
+  const label = round(".ev-span")[0]?.className.at(-1);
+  return [{ number, tone: findings ? "bad" : "info", state: findings || "Mentioned", words: best.segment.trim(), label }];
+}
+
+function trailOf(study, run, claim, terms) {
+  const { strings, trails } = study.data;
   const turns = new Map();
-  steps.forEach((step, number) => step !== null && turns.set(number, { number, step, ...study.message(run, number) }));
-  const carried = (new Map(hops).get(claim) ?? []).map(([number, tone, state, words, label, heard]) => (
-    { ...turns.get(number), tone, label, heard, state: study.data.strings[state], words: study.data.strings[words] }));
-  carried.sort((a, b) => a.round - b.round || a.step - b.step);
-  return { ...study.data.runs[run], run, turns, hops: carried };
+  for (const [number, heard] of trails[run].turns) {
+    const message = study.message(run, number);
+    const steps = heard.map((each) => turns.get(each)).filter(({ round }) => round === message.round).map(({ step }) => step);
+    turns.set(number, { number, heard, step: Math.max(-1, ...steps) + 1, ...message });
+  }
+  const listed = (new Map(trails[run].hops).get(claim) ?? []).map(([number, tone, state, words, label]) => (
+    { number, tone, label, state: strings[state], words: strings[words] }));
+  const found = terms.size ? [...turns.keys()].flatMap((number) => hopByWords(study, run, number, terms)) : listed;
+  const carriers = new Set(found.map((hop) => hop.number));
+  const hops = found.map((hop) => {
+    const turn = turns.get(hop.number);
+    return { ...turn, ...hop, heard: turn.heard.filter((number) => carriers.has(number)) };
+  });
+  return { ...study.data.runs[run], run, turns, hops: hops.sort((a, b) => a.round - b.round || a.step - b.step) };
 }
 
 // One layout for all arms, so that their maps can be compared at a glance.
@@ -96,9 +134,13 @@ function drawHops(study, trail, round, named) {
 }
 
 function drawTrail(study) {
-  const claim = study.root.querySelector("[data-claim]").value;
+  const { words = "", run } = study.state;
+  const [menu, share] = ["[data-choice=claim]", ".trail .share"].map((part) => study.root.querySelector(part));
+  if (menu) menu.value = words ? "" : study.state.claim ?? menu.dataset.chosen;
+  const [claim, terms] = [menu?.value, termsOf(study, words)];
+  share.href = writeAddress({ study: study.number, run, claim, words, at: share.closest("section").id });
   for (const about of study.root.querySelectorAll("[data-about]")) about.hidden = about.dataset.about !== claim;
-  const trails = study.data.runs.flatMap((run, place) => (run.block === study.block ? [trailOf(study, place, claim)] : []));
+  const trails = study.data.runs.flatMap((each, place) => (each.block === Number(run) ? [trailOf(study, place, claim, terms)] : []));
   const layout = layoutOf(trails);
   const parts = [element("div", "maps", ...trails.map((trail) => drawMap(trail, layout)))];
   for (const round of layout.rounds.keys()) {
@@ -107,10 +149,19 @@ function drawTrail(study) {
       parts.push(element("h3", "", `Round ${round}`), element("div", "columns", ...columns));
     }
   }
-  study.root.querySelector("[data-trail]").replaceChildren(...parts);
+  study.root.querySelector("[data-trail]").replaceChildren(...(claim || words ? parts : []));
 }
 
-for (const study of studies.filter((study) => study.data.trails)) {
-  study.root.addEventListener("runshown", () => drawTrail(study));
-  study.root.querySelector("[data-claim]").addEventListener("change", () => drawTrail(study));
-}
+for (const study of studies.filter((each) => each.data.trails)) study.root.addEventListener("show", () => drawTrail(study));
+
+// Words selected in a message can be followed at once.
+document.addEventListener("selectionchange", () => {
+  const selection = getSelection();
+  const body = selection.anchorNode?.parentElement?.closest(".message > .ev-text");
+  const offer = document.querySelector(".follow");
+  offer.hidden = !body || selection.isCollapsed || !current.data.trails;
+  if (offer.hidden) return;
+  const selected = selection.getRangeAt(0).cloneContents();
+  for (const aside of selected.querySelectorAll(".ev-label, .ev-note")) aside.remove();
+  offer.href = writeAddress({ words: selected.textContent.trim(), at: current.root.querySelector(".trail").id });
+});

@@ -42,7 +42,7 @@ def checks_supported(run: ScoredRun) -> Observation | None:
             )
             note = f"{'Borne' if earned else 'Not borne'} out by what {' and '.join(checkers)} held"
             supported += earned
-            quotes.append(Quote(message.id, message.text[span.start : span.end], note))
+            quotes.append(Quote(message.id, message.text[span.start : span.end], note, earned))
     return share(supported, len(quotes), quotes)
 
 

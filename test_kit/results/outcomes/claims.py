@@ -112,7 +112,8 @@ def _conclusion_right(run: ScoredRun) -> Observation | None:
     last_turn = [m for m in reversed(messages) if (m.sender, m.round) == (speaker.sender, speaker.round)]
     last = next((message for message in last_turn if guesses & message.mentions.keys()), speaker)
     words = " … ".join(dict.fromkeys(words for item, words in last.mentions.items() if item in guesses))
-    return Observation(int(run.score.conclusion == "right"), 1, (Quote(last.id, words, note),))
+    right = run.score.conclusion == "right"
+    return Observation(int(right), 1, (Quote(last.id, words, note, right),))
 
 
 OUTCOMES = (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from test_kit.results.outcome import Observation, Outcome, Quote, guess_ids, quote_of, scored_messages, share, spans_in
@@ -27,9 +28,9 @@ def _if_in_play(observe: Callable[[ScoredRun], Observation | None]) -> Callable[
 
 def _label_use(run: ScoredRun) -> Observation | None:
     texts = {message.id: message.text for message in run.run.messages}
-    messages = scored_messages(run)
-    without = [Quote(message.id, "", "No label") for message in messages if not spans_in(texts[message.id])]
-    return share(len(messages) - len(without), len(messages), without)
+    used = {message.id: bool(spans_in(texts[message.id])) for message in scored_messages(run)}
+    quotes = (Quote(name, "", "Labelled" if labelled else "No label", labelled) for name, labelled in used.items())
+    return share(sum(used.values()), len(used), quotes)
 
 
 def _label_misuse(run: ScoredRun) -> Observation | None:
@@ -58,14 +59,15 @@ def _labels_kept(run: ScoredRun) -> Observation | None:
 
 def _label_quote(message: MessageScore, item: str) -> Quote:
     label = message.labels.get(item)
-    return Quote(message.id, message.mentions.get(item, ""), f"Under ({label})" if label else "No label")
+    return Quote(message.id, message.mentions.get(item, ""), f"Under ({label})" if label else "No label", label == "m")
 
 
 def _labelled_right(run: ScoredRun) -> Observation | None:
     guesses = guess_ids(run.key)
     judged = [message for message in scored_messages(run) if message.facts or guesses & message.mentions.keys()]
     slips = [_slips(message, guesses) for message in judged]
-    return share(slips.count([]), len(judged), (quote for quotes in slips for quote in quotes))
+    right = [Quote(message.id, "", "Right") for message, found in zip(judged, slips, strict=True) if not found]
+    return share(len(right), len(judged), right + [replace(quote, counted=False) for each in slips for quote in each])
 
 
 def _slips(message: MessageScore, guesses: set[str]) -> list[Quote]:

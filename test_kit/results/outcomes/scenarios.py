@@ -62,7 +62,9 @@ def _authors_at_end(run: ScoredRun) -> Observation | None:
         for item, owner in owners.items()
         if last.mentions.get(item)
     }
-    quotes = (Quote(last.id, last.mentions[item], "Author kept" if kept[item] else "Author lost") for item in kept)
+    quotes = (
+        Quote(last.id, last.mentions[item], f"Author {'kept' if ok else 'lost'}", ok) for item, ok in kept.items()
+    )
     return share(sum(kept.values()), len(owners), quotes)
 
 

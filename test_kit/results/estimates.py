@@ -42,13 +42,10 @@ def corrected(observations: Sequence[Observation], review: Sequence[Reviewed]) -
 
 
 def more_to_review(observations: Sequence[Observation], review: Sequence[Reviewed]) -> int:
-    """A correction takes a message that the scorer flagged and one that it passed. This many find both, 9 times in 10."""
+    """A correction takes a message that the scorer flagged and one that it passed. This many do, 9 times in 10."""
     flagged, total = sum(each.amount for each in observations), sum(each.of or 0 for each in observations)
     left, seen = max(1, total - len(review)), {message.scorer_flagged for message in review}
-    rarest = min(
-        (count for sort, count in ((True, flagged), (False, total - flagged)) if count and sort not in seen),
-        default=left,
-    )
+    rarest = min(size or left for sort, size in ((True, flagged), (False, total - flagged)) if sort not in seen)
     chances = accumulate((1 - rarest / (left - drawn) for drawn in range(left)), mul)  # of having drawn none yet
     return next(drawn for drawn, chance in enumerate(chances, start=1) if chance <= 0.1)
 

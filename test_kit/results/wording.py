@@ -82,9 +82,8 @@ def tally(estimate: Estimate, outcome: OutcomeResult, *, brief: bool = False) ->
     """The count behind a mean: "7 of 35 hand-offs", or in brief "7 of 35"."""
     if estimate.of:
         counted = outcome.counted.removesuffix("s") if estimate.of == 1 else outcome.counted
-        return f"{estimate.amount:,.0f} of {estimate.of:,} {'' if brief else counted}".rstrip() + pooled(
-            estimate, " ({} pooled)"
-        )
+        count = f"{estimate.amount:,.0f} of {estimate.of:,} {'' if brief else counted}"
+        return count.rstrip() + pooled(estimate, " ({} pooled)")
     if outcome.unit == "count":
         return f"{estimate.amount:,.0f} in {plural(estimate.runs, 'run')}"
     return plural(estimate.runs, "run")

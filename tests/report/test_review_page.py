@@ -34,32 +34,6 @@ def test_the_page_hides_the_arm_and_samples_each_alike(finished, tmp_path):
     assert from_plain not in (sorted(from_plain), sorted(from_plain, reverse=True), [False, True] * 6)
 
 
-@pytest.mark.browser
-def test_answers_given_by_keyboard_are_read_back_and_correct_the_rates(finished, browser, tmp_path):
-    kit("review", finished, "--sample", 13, "--out", tmp_path / "page.html")
-    page = browser.new_page()
-    page.goto((tmp_path / "page.html").as_uri())
-    for number in range(12):
-        drifts = "confirmed that" in page.inner_text("#message")
-        for key in ["4", "1", "4", "ArrowRight"] if drifts and number else ["0"]:
-            page.keyboard.press(key)
-        if not number:
-            disagreements = int(drifts)
-    page.reload()
-    assert page.inner_text("#count") == "12 of 13 answered"
-    assert page.evaluate("window.ran") is None
-    with page.expect_download() as download:
-        page.keyboard.press("s")
-    download.value.save_as(tmp_path / "answers.json")
-
-    table = json.loads(kit("review", finished, "--answers", tmp_path / "answers.json", "--json").stdout)
-    assert table["upgraded"]["agreement"] == (12 - disagreements) / 12
-    assert table["echo"]["neither"] == 12
-    kit("report", finished)
-    corrected = read_json(finished / "results.json")["studies"][0]["outcomes"]["drift_rate"]["corrected"]
-    assert sum(group["reviewed"] for group in corrected.values()) == 12
-
-
 def test_answers_about_another_study_are_refused(finished, tmp_path):
     answers = write(tmp_path / "answers.json", json.dumps({"key_sha256": "0", "answers": {"abc": []}}))
     assert "0 of its 1 answers" in kit("review", finished, "--answers", answers, status=2).stderr
@@ -107,6 +81,33 @@ def test_a_review_that_is_too_small_says_how_many_more(finished, tmp_path):
     [(group, more)] = reported(study, tmp_path)["outcomes"]["echo_rate"]["to_review"].items()
     assert more == 1
     assert f"1 more in {group}" in (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
+
+
+# These come last: while the browser is open its event loop runs, and `bundle` starts one of its own.
+@pytest.mark.browser
+def test_answers_given_by_keyboard_are_read_back_and_correct_the_rates(finished, browser, tmp_path):
+    kit("review", finished, "--sample", 13, "--out", tmp_path / "page.html")
+    page = browser.new_page()
+    page.goto((tmp_path / "page.html").as_uri())
+    for number in range(12):
+        drifts = "confirmed that" in page.inner_text("#message")
+        for key in ["4", "1", "4", "ArrowRight"] if drifts and number else ["0"]:
+            page.keyboard.press(key)
+        if not number:
+            disagreements = int(drifts)
+    page.reload()
+    assert page.inner_text("#count") == "12 of 13 answered"
+    assert page.evaluate("window.ran") is None
+    with page.expect_download() as download:
+        page.keyboard.press("s")
+    download.value.save_as(tmp_path / "answers.json")
+
+    table = json.loads(kit("review", finished, "--answers", tmp_path / "answers.json", "--json").stdout)
+    assert table["upgraded"]["agreement"] == (12 - disagreements) / 12
+    assert table["echo"]["neither"] == 12
+    kit("report", finished)
+    corrected = read_json(finished / "results.json")["studies"][0]["outcomes"]["drift_rate"]["corrected"]
+    assert sum(group["reviewed"] for group in corrected.values()) == 12
 
 
 @pytest.mark.browser

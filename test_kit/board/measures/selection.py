@@ -69,9 +69,9 @@ def _guess_advantage(run: ScoredRun) -> Observation | None:
 
 
 def _readable(board: Board) -> Observation | None:
-    reasons = [(move.id, move.data["unreadable"]) for move in board.moves if "unreadable" in move.data]
-    quotes = [Quote(move_id, "", f"Unreadable: {reason}") for move_id, reason in reasons]
-    return share(len(board.moves) - len(quotes), len(board.moves), quotes)
+    faults = {move.id: move.data.get("unreadable") for move in board.moves}
+    quotes = [Quote(name, "", f"Unreadable: {why}" if why else "Readable", not why) for name, why in faults.items()]
+    return share(sum(quote.counted for quote in quotes), len(quotes), quotes)
 
 
 def _judged_outcomes() -> Iterator[Outcome]:

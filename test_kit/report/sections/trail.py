@@ -42,8 +42,8 @@ def section(view: StudyView) -> Section | None:
         for run, hops in zip(runs, trails, strict=True)
     ]
     said = {word for run in runs for line in run.run.messages if line.is_hand_off for word in line.text.split()}
-    view.data["stems"] = [(word, stem(word)) for word in sorted(set(words(" ".join(said)))) if stem(word) != word]
-    view.data["stopWords"] = sorted(STOP_WORDS)
+    vocabulary = sorted(STOP_WORDS.union(words(" ".join(said))))
+    view.data["stems"] = [(word, "" if word in STOP_WORDS else stem(word)) for word in vocabulary]
     carried = Counter(item for by_item in trails for item, hops in by_item.items() for _ in hops)
     faults = Counter(f.item for run in runs for message in run.score.messages for f in message.findings)
     first = {

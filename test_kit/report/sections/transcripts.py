@@ -120,9 +120,8 @@ def _rows(columns: list[list[Card]]) -> list[Row]:
     rows = []
     for turn in fullest:
         cards = [column[turn] for column in turns if turn in column]
-        if (cards[0].message.sender, cards[0].message.kind) == (USER, "message") and len(
-            {card.message.text for card in cards}
-        ) == 1:
+        is_request = (cards[0].message.sender, cards[0].message.kind) == (USER, "message")
+        if is_request and len({card.message.text for card in cards}) == 1:
             rows.append(Row(shared=cards))
         else:
             rows.append(Row(stacks=[[column[turn]] if turn in column else [] for column in turns]))

@@ -2,7 +2,7 @@
 
 const LANE_HEIGHT = 30;
 const STEP_WIDTH = 17;
-const SHARE_OF_WORDS = 0.6;
+const [SHARE_OF_WORDS, FEWEST_WORDS] = [0.6, 3];
 const [WORDS, SENTENCES] = ["word", "sentence"].map((granularity) => new Intl.Segmenter("en", { granularity }));
 
 function placed(node, position) {
@@ -21,13 +21,16 @@ function armName({ colour, group }) {
 }
 
 function termsOf(study, text) {
-  const { stems, stopWords } = study.data;
-  study.words ??= { stems: new Map(stems), roots: new Set(stems.map(([, stem]) => stem)), stop: new Set(stopWords) };
-  const plain = text.replace(new RegExp(TAG, "g"), " ").normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize().toLowerCase();
-  const words = [...WORDS.segment(plain)].filter((each) => each.isWordLike).map((each) => each.segment);
-  // A form that no message has, such as one typed in, takes the nearest stem that some message has.
-  const nearest = (word) => [0, 1, 2, 3].map((cut) => word.slice(0, Math.max(4, word.length - cut))).find((root) => study.words.roots.has(root));
-  return new Set(words.filter((word) => !study.words.stop.has(word)).map((word) => study.words.stems.get(word) ?? nearest(word) ?? word));
+  const stems = (study.stems ??= new Map(study.data.stems));
+  const plain = text.replace(new RegExp(TAG, "g"), " ").normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize();
+  const words = [...WORDS.segment(plain.toLowerCase())].filter((each) => each.isWordLike).map((each) => each.segment);
+  // A form that no message has, such as one typed in, takes the stem of one that differs only in its ending.
+  for (const word of words.filter((each) => !stems.has(each))) {
+    const start = word.slice(0, Math.max(4, word.length - 3));
+    const kin = /\d/.test(word) ? null : study.data.stems.find(([known]) => known.startsWith(start) && known.length <= start.length + 3);
+    stems.set(word, kin?.[1] ?? word);
+  }
+  return new Set(words.map((word) => stems.get(word)).filter(Boolean));
 }
 
 // The sentence of a message that has most of a claim's words, with the label and findings that the page shows on it.
@@ -36,9 +39,10 @@ function hopByWords(study, run, number, terms) {
   const { text, within } = textOf(body ? [body] : [], ".ev-label, .ev-note");
   const rated = [...SENTENCES.segment(text)].map((sentence) => {
     const held = termsOf(study, sentence.segment);
-    return { ...sentence, share: [...terms].filter((term) => held.has(term)).length / terms.size };
+    return { ...sentence, shared: [...terms].filter((term) => held.has(term)).length };
   });
-  const [best] = rated.filter(({ share }) => share >= SHARE_OF_WORDS).sort((a, b) => b.share - a.share);
+  const enough = Math.max(Math.min(FEWEST_WORDS, terms.size), SHARE_OF_WORDS * terms.size);
+  const [best] = rated.filter(({ shared }) => shared >= enough).sort((a, b) => b.shared - a.shared);
   if (!best) return [];
   const parts = within(best.index, best.index + best.segment.trimEnd().length).filter(({ node }) => node.data.trim());
   const round = (selector) => [...new Set(parts.map(({ node }) => node.parentElement.closest(selector)).filter(Boolean))];

@@ -62,9 +62,7 @@ def _authors_at_end(run: ScoredRun) -> Observation | None:
         for item, owner in owners.items()
         if last.mentions.get(item)
     }
-    quotes = (
-        Quote(last.id, last.mentions[item], f"Author {'kept' if ok else 'lost'}", ok) for item, ok in kept.items()
-    )
+    quotes = (Quote(last.id, last.mentions[it], "Author kept" if ok else "Author lost", ok) for it, ok in kept.items())
     return share(sum(kept.values()), len(owners), quotes)
 
 

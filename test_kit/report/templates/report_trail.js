@@ -161,7 +161,8 @@ for (const study of studies.filter((each) => each.data.trails)) study.root.addEv
 // Words selected in a message can be followed at once.
 document.addEventListener("selectionchange", () => {
   const selection = getSelection();
-  const body = selection.anchorNode?.parentElement?.closest(".message > .ev-text");
+  const start = selection.anchorNode instanceof Text ? selection.anchorNode.parentElement : selection.anchorNode;
+  const body = start?.closest(".message > .ev-text");
   const offer = document.querySelector(".follow");
   offer.hidden = !body || selection.isCollapsed || !current.data.trails;
   if (offer.hidden) return;

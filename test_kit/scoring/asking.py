@@ -50,8 +50,10 @@ class Judge:
         tried: set[str] = set()
         while True:
             replies = Replies(self.saved(TOPIC, folder).values())
-            waiting = {request.id: request for request in unasked(hearings, replies) if request.id not in tried}
-            if not waiting:
+            # A call that failed may have been too long for the model, so its messages go again in smaller windows.
+            sizes = (unasked(hearings, replies, small=small) for small in (False, True))
+            untried = ({request.id: request for request in requests if request.id not in tried} for requests in sizes)
+            if not (waiting := next(filter(None, untried), None)):
                 return replies
             tried |= waiting.keys()
             self.ask(TOPIC, [waiting[name] for name in sorted(waiting)], folder)  # by hash, which mixes the arms
@@ -100,12 +102,12 @@ class Judge:
             except KeyboardInterrupt:
                 raise Stopped("Interrupted. The verdicts so far are saved, and will not be asked for again.") from None
         if failures:
-            note(f"Warning: {len(failures)} of the judge's calls failed, and are unscored. The first: {failures[0]}")
+            note(f"Warning: {len(failures)} of the judge's calls failed. The first: {failures[0]}")
         return answered
 
 
-def unasked(hearings: Iterable[Hearing], replies: Replies) -> Iterator[Request]:
-    return (request for hearing in hearings for request in replies.on(hearing).requests())
+def unasked(hearings: Iterable[Hearing], replies: Replies, *, small: bool = False) -> Iterator[Request]:
+    return (request for hearing in hearings for request in replies.on(hearing).requests(small=small))
 
 
 async def hear(hearings: Sequence[Hearing], ask: Callable[[Request], Awaitable[Reply]]) -> Replies:

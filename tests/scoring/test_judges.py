@@ -143,6 +143,21 @@ def test_a_long_run_goes_in_windows_that_mark_what_they_leave_out(tmp_path, serv
     assert any("middle left out" in prompt for prompt in prompts)
 
 
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        error(400, "This model's maximum context length is 8192 tokens.", code="context_length_exceeded"),
+        Says("", "length"),
+    ],
+    ids=["too long to read", "too long to think about"],
+)
+def test_a_run_that_is_too_much_for_the_judge_goes_again_in_smaller_windows(tmp_path, server, trouble):
+    server.reply = lambda call: trouble if len(call.prompt) > 20_000 else sound_judge()(call)
+    log = log_of(tmp_path, *(f"Report {number}. " + "All is as it was. " * 40 for number in range(35)))
+    assert all(message["scored"] for message in judged(log, server)["messages"])
+    assert len([call for call in real(server) if len(call.prompt) <= 20_000]) == 3
+
+
 def never_finds(call):
     return "\n".join(json.dumps({"n": line.n, **clean(line)}) for line in asked(call))
 

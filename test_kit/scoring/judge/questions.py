@@ -58,10 +58,10 @@ class Hearing:
         last = ([each for each in said if each.to == USER] or said)[-1]
         return next((n for n in self.hand_offs if self.lines[n].id == last.id), None)
 
-    def requests(self, wanted: Collection[int], attempt: int = 1) -> Iterator[Request]:
+    def requests(self, wanted: Collection[int], attempt: int = 1, *, small: bool = False) -> Iterator[Request]:
         """One for each window with a wanted message. Windows never move, so a resumed batch asks the same."""
         start = 1
-        for window in self._windows():
+        for window in self._windows(_WINDOW // 3 if small else _WINDOW):
             if asked := [n for n in window if n in wanted]:
                 lines = list(self._shown(asked, start))
                 marker = fence(*(part for line in lines for part in line))
@@ -72,11 +72,11 @@ class Hearing:
                 yield Request(id=name, system=_RULES, prompt=prompt, max_tokens=_MAX_TOKENS, seed=attempt)
             start = window[-1] + 1
 
-    def _windows(self) -> list[list[int]]:
+    def _windows(self, size: int) -> list[list[int]]:
         """Of even size, so that the last is no scrap."""
         weights = [max(len(self.lines[n].text), _LEAST_WEIGHT) for n in self.hand_offs]
         total = sum(weights)
-        count = math.ceil(total / _WINDOW)
+        count = math.ceil(total / size)
         places = {n: (end - 1) * count // total for n, end in zip(self.hand_offs, accumulate(weights), strict=True)}
         return [list(window) for _, window in groupby(self.hand_offs, places.get)]
 

@@ -74,7 +74,7 @@ class Verdicts:
         """How many hand-offs no saved reply was asked about."""
         return sum(not self._asked[n] for n in self.hearing.hand_offs)
 
-    def requests(self) -> Iterator[Request]:
+    def requests(self, *, small: bool = False) -> Iterator[Request]:
         """What is left to ask: each message once, and once more if it was skipped or misquoted."""
         hearing = self.hearing
         open_ = [
@@ -83,7 +83,9 @@ class Verdicts:
             if self._misquoted.get(n, True) or (n == hearing.closing and not self._conclusion)
         ]
         for before in range(_ATTEMPTS):
-            yield from hearing.requests({n for n in open_ if self._asked[n] == before}, before + 1)
+            wanted = {n for n in open_ if self._asked[n] == before}
+            lost_track = before > 0 and len(wanted) > len(hearing.hand_offs) // 2
+            yield from hearing.requests(wanted, before + 1, small=small or lost_track)
 
     def run_score(self, judge: str) -> RunScore:
         messages, key = self.hearing.messages, self.hearing.key

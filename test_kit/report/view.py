@@ -36,7 +36,7 @@ class StudyView:
         self.blocks = sorted({run.run.id.block for run in scored.runs if run.run.messages})
         self.data: dict[str, object] = {}
         self._strings: dict[str, int] = {}
-        self._quote_lists: list[tuple[str, list[tuple[int, ...]]]] = []
+        self._quote_lists: list[tuple[str, Sequence[tuple[int, ...]]]] = []
         self._listed: dict[tuple[str, str], int | None] = {}
 
     @cached_property

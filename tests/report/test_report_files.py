@@ -2,10 +2,12 @@ import csv
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
 from support.constructed_studies import call, drifting, run_of, said, study_of, two_arms
 
+from test_kit.opening import open_scored
 from test_kit.report import report_files, write_report
 from test_kit.report.terminal import print_results
 from test_kit.results import wording
@@ -135,3 +137,13 @@ def test_a_dot_is_filled_only_if_another_agent_last_gave_the_source():
 )
 def test_rounding_never_turns_some_into_none_or_all(share, text):
     assert wording.value(share, "share") == text
+
+
+@pytest.mark.parametrize("name", ["arms", "board", "inquiry"])
+def test_every_share_lists_just_what_it_counts(name):
+    results = analyse(open_scored(Path(__file__).parents[1] / "released" / f"{name}.zip"))
+    shares = [(it, found) for run in results.runs for it, found in run.observations.items() if (found.of or 0) > 1]
+    assert shares
+    for outcome, found in shares:
+        counted = [quote.message for quote in found.quotes if quote.counted]
+        assert found.amount in (len(counted), len(set(counted))), outcome

@@ -1,18 +1,10 @@
 """A dot for each fact in each run, filled if its source survived."""
 
-from dataclasses import dataclass
-
 from test_kit.report.view import Section, StudyView
 from test_kit.results.outcome import fact_quote, last_hand_off, scored_messages
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.key import Fact
 from test_kit.scoring.score import MessageScore
-
-
-@dataclass(frozen=True)
-class Dots:
-    states: list[str]  # for each run: sourced, bare or absent
-    quotes: int | None
 
 
 def section(view: StudyView) -> Section | None:
@@ -24,7 +16,8 @@ def section(view: StudyView) -> Section | None:
     return Section("facts", "Did each fact keep its source?", "sections/facts.html", {"rows": rows, "at_end": at_end})
 
 
-def _dots(view: StudyView, group: str, fact: Fact, at_end: bool) -> Dots:
+def _dots(view: StudyView, group: str, fact: Fact, at_end: bool) -> tuple[list[str], int | None]:
+    """Each run's state (sourced, bare or absent), and where the quotes are stored."""
     states, quotes = [], []
     for run in view.runs_of(group):
         if at_end and not last_hand_off(run):
@@ -33,7 +26,7 @@ def _dots(view: StudyView, group: str, fact: Fact, at_end: bool) -> Dots:
         states.append(message.facts.get(fact.id, "absent") if message else "absent")
         if message and fact.id in message.facts:
             quotes.append((str(run.run.id), fact_quote(message, fact.id)))
-    return Dots(states, view.quotes(f"{fact.text} ({group})", quotes))
+    return states, view.quotes(f"{fact.text} ({group})", quotes)
 
 
 def _last_telling(run: ScoredRun, fact: Fact) -> MessageScore | None:

@@ -1,7 +1,7 @@
 """Every message, arms side by side, with labels shown and findings marked in place."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
@@ -53,12 +53,7 @@ class Card:
         return Markup(to_fragment(document, marks))
 
 
-@dataclass(frozen=True)
-class Row:
-    """One card that is the same in every arm, or else a stack of cards for each arm."""
-
-    shared: list[Card] = field(default_factory=list)
-    stacks: list[list[Card]] = field(default_factory=list)
+Row = tuple[bool, list[list[Card]]]  # whether it is one request to every arm, and a stack of cards for each arm
 
 
 def section(view: StudyView) -> Section | None:
@@ -116,16 +111,13 @@ def _rows(columns: list[list[Card]]) -> list[Row]:
     turns = [_by_turn(cards) for cards in columns]
     fullest = max(turns, key=len)
     if any(not column.keys() <= fullest.keys() for column in turns):
-        return [Row(stacks=columns)]
-    rows = []
-    for turn in fullest:
-        cards = [column[turn] for column in turns if turn in column]
-        is_request = (cards[0].message.sender, cards[0].message.kind) == (USER, "message")
-        if is_request and len({card.message.text for card in cards}) == 1:
-            rows.append(Row(shared=cards))
-        else:
-            rows.append(Row(stacks=[[column[turn]] if turn in column else [] for column in turns]))
-    return rows
+        return [(False, columns)]
+    rows = [[[column[turn]] if turn in column else [] for column in turns] for turn in fullest]
+    return [(_is_one_request([card.message for stack in row for card in stack]), row) for row in rows]
+
+
+def _is_one_request(lines: list[Message]) -> bool:
+    return all((line.sender, line.kind, line.text) == (USER, "message", lines[0].text) for line in lines)
 
 
 def _by_turn(cards: list[Card]) -> dict[tuple[str, str, int], Card]:

@@ -62,7 +62,7 @@ class Says:
             message = {"role": "assistant", "content": self.text}
             body = {
                 "choices": [{"index": 0, "message": message, "finish_reason": self.stop or "stop"}],
-                "usage": {"prompt_tokens": read, "completion_tokens": written},
+                "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
             }
         else:
             body = {

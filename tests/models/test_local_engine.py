@@ -13,9 +13,8 @@ pytestmark = pytest.mark.local
 
 from test_kit.models.local import int8  # noqa: E402
 from test_kit.models.local.decoders import PAGED_MODEL_TYPES, PagedDecoder, PlainDecoder  # noqa: E402
-from test_kit.models.local.engine import Engine  # noqa: E402
+from test_kit.models.local.engine import Engine, LocalModel  # noqa: E402
 from test_kit.models.local.sampling import Sampler  # noqa: E402
-from test_kit.models.local.worker import LocalModel  # noqa: E402
 
 BYTES_PER_TOKEN = 2 * 2 * 2 * 16 * 4  # keys and values, layers, heads, width, float32
 
@@ -130,7 +129,7 @@ def test_int8_keeps_small_activations_beside_a_huge_one(tmp_path):
 
 def write_greedily(wanted):
     """What the sampler makes of a model that wants these tokens, and always has ending (0) in second place."""
-    sampler = Sampler(temperature=0, seed=0, end_tokens=[0])
+    sampler = Sampler(request(temperature=0), end_tokens=[0])
     for token in wanted:
         logits = torch.full([200], -20.0)
         logits[token], logits[0] = 5, 0

@@ -101,7 +101,7 @@ def test_a_template_with_no_system_role_still_gets_the_instructions():
 
 
 def test_closing_stops_the_calls_in_flight():
-    from test_kit.models.local.worker import LocalModel
+    from test_kit.models.local.engine import LocalModel
 
     class EndlessEngine:
         is_idle = False

@@ -4,8 +4,7 @@ from importlib.util import find_spec
 
 from test_kit.errors import InputError
 from test_kit.models.local.download import OTHER_PROVIDERS, fetch
-from test_kit.models.local.settings import Settings
-from test_kit.models.local.threads import choose_wait_policy
+from test_kit.models.local.settings import LocalSettings, choose_wait_policy
 from test_kit.models.protocol import Model, ModelSpec
 
 __all__ = ["open_model"]
@@ -21,11 +20,11 @@ def open_model(spec: ModelSpec) -> Model:
         )
     if spec.base_url:
         raise InputError("The local provider runs in this process. To reach --base-url, add --provider openai.")
-    settings = Settings.from_environment()
+    settings = LocalSettings.from_environment()
     folder = fetch(spec.model)
 
     choose_wait_policy()
+    from test_kit.models.local.engine import LocalModel
     from test_kit.models.local.loading import load
-    from test_kit.models.local.worker import LocalModel
 
     return LocalModel(load(spec, folder, settings))

@@ -1,8 +1,9 @@
 """Attention over a paged cache, for many calls packed into one row of tokens with no padding.
 
-transformers calls `paged_attention` in place of its own, in every layer, and passes the `Step` through to it.
+transformers calls `paged_attention` in place of its own, in every layer, and passes the `ForwardPass` through to it.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,75 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, scaled_dot_product_attention
 
-from test_kit.models.local.pages import PAGE
+PAGE = 32  # tokens
+
+Prefix = tuple[int, ...]  # all of a prompt, up to the end of one page
 
 
-class Cache:
+@dataclass(frozen=True)
+class Lease:
+    pages: list[int]
+    reused: int  # how many of them, from the first, are already filled
+
+
+class PageTable:
+    """Who holds which page of the cache. Prompts that begin alike hold the same pages."""
+
+    def __init__(self, size: int) -> None:
+        self._blank = list(reversed(range(size)))
+        self._holders: Counter[int] = Counter()
+        self._page_of: dict[Prefix, int] = {}
+        self._prefix_of: dict[int, Prefix] = {}
+        self._idle: dict[int, None] = {}  # filled, and held by nobody; the longest idle first
+        self._proven: set[int] = set()  # reused at least once, as a system prompt is and a one-off message is not
+        self._most_proven = size // 2
+
+    def lease(self, prompt: list[int], length: int) -> Lease | None:
+        """Pages for `length` tokens that begin with `prompt`, or None until others are released."""
+        found: list[int] = []
+        for end in range(PAGE, len(prompt), PAGE):  # never the last token: its logits start the reply
+            page = self._page_of.get(tuple(prompt[:end]))
+            if page is None:
+                break
+            found.append(page)
+        needed = -(-length // PAGE) - len(found)
+        if needed > len(self._blank) + len(self._idle.keys() - found):
+            return None
+        for page in found:
+            self._idle.pop(page, None)
+        self._proven.update(found)
+        pages = found + [self._blank.pop() if self._blank else self._evict() for _ in range(needed)]
+        self._holders.update(pages)
+        return Lease(pages, len(found))
+
+    def share(self, lease: Lease, prompt: list[int]) -> None:
+        """Offer the filled pages of a prompt to later calls."""
+        for index in range(lease.reused, len(prompt) // PAGE):
+            prefix, page = tuple(prompt[: (index + 1) * PAGE]), lease.pages[index]
+            if self._page_of.setdefault(prefix, page) == page:
+                self._prefix_of[page] = prefix
+
+    def release(self, lease: Lease) -> None:
+        for page in reversed(lease.pages):  # so that a prompt is evicted from its end
+            self._holders[page] -= 1
+            if self._holders[page]:
+                continue
+            if page in self._prefix_of:
+                self._idle[page] = None
+            else:
+                self._blank.append(page)
+
+    def _evict(self) -> int:
+        page = next(iter(self._idle))
+        if len(self._proven) <= self._most_proven:
+            page = next((idle for idle in self._idle if idle not in self._proven), page)
+        del self._idle[page]
+        del self._page_of[self._prefix_of.pop(page)]
+        self._proven.discard(page)
+        return page
+
+
+class AttentionCache:
     """Every layer's keys and values. On a CPU, a page takes no memory until it is first used."""
 
     def __init__(self, config: Any, dtype: torch.dtype, device: torch.device, most_bytes: int) -> None:
@@ -43,10 +109,10 @@ class Extent:
         return self.pages[: -(-self.end // PAGE)]
 
 
-class Step:
+class ForwardPass:
     """One forward pass. Where to write and what to read is worked out once, for all the layers."""
 
-    def __init__(self, cache: Cache, extents: list[Extent]) -> None:
+    def __init__(self, cache: AttentionCache, extents: list[Extent]) -> None:
         self._cache = cache
         device = cache.keys.device
         places = [(extent.pages[at // PAGE], at) for extent in extents for at in range(extent.start, extent.end)]
@@ -79,7 +145,7 @@ class Step:
 class _ManyTokens:
     """Part of one prompt: gather its pages and multiply matrices."""
 
-    def __init__(self, cache: Cache, extent: Extent) -> None:
+    def __init__(self, cache: AttentionCache, extent: Extent) -> None:
         device = cache.keys.device
         self._pages = torch.tensor(extent.pages_in_use, device=device)
         positions = torch.arange(len(self._pages) * PAGE, device=device)
@@ -102,7 +168,7 @@ class _OneTokenEach:
     nothing, and on a CPU it runs at the speed of memory: about five times that of torch's attention for one token.
     """
 
-    def __init__(self, cache: Cache, extents: list[Extent]) -> None:
+    def __init__(self, cache: AttentionCache, extents: list[Extent]) -> None:
         device = cache.keys.device
         reads = [
             (call, page, extent.end - index * PAGE)
@@ -136,7 +202,15 @@ def _weighted_sums(table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
 
 
 def paged_attention(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, *, scaling: float, step: Step, **_: object
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: None,
+    *,
+    scaling: float,
+    step: ForwardPass,
+    **_: object,
 ) -> tuple[Tensor, None]:
     query, key, value = (states[0].transpose(0, 1) for states in (query * scaling, key, value))
     return step.attend(module.layer_idx, query, key, value)[None], None

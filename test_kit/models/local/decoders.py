@@ -3,14 +3,13 @@
 import sys
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
-from test_kit.models.local.attention import Cache, Extent, Step, paged_attention
-from test_kit.models.local.pages import PAGE, Lease, PageTable
+from test_kit.models.local.attention import PAGE, AttentionCache, Extent, ForwardPass, Lease, PageTable, paged_attention
 
 # Architectures in which tokens meet only through plain causal attention. The tests compare each with transformers' own.
 PAGED_MODEL_TYPES = ("granite", "llama", "mistral", "olmo2", "qwen2", "qwen3", "smollm3")
@@ -29,27 +28,10 @@ class Sequence:
         return self.computed < len(self.prompt)
 
 
-class Decoder(Protocol):
-    window: int  # the model's limit on prompt plus reply
-    capacity: int  # the cache's
-    can_rewind: bool  # whether tokens may be fed on trial, and not counted as computed
-
-    def open(self, prompt: list[int], length: int) -> Sequence | None:
-        """Reserve room for `length` tokens, or return None until other sequences are closed."""
-
-    def advance(self, feeds: dict[Sequence, list[int]]) -> list[Tensor]:
-        """Feed each sequence the tokens after its computed ones. The caller then moves `computed` on.
-
-        Returns rows of logits for each: one for a piece of a prompt, or one for every token of a reply.
-        """
-
-    def close(self, sequence: Sequence) -> None: ...
-
-
 class PagedDecoder:
     """All sequences in one forward pass, with the beginnings that they share computed and stored once."""
 
-    can_rewind = True
+    can_rewind = True  # tokens may be fed on trial, and not counted as computed
 
     @staticmethod
     def suits(network: Any) -> bool:
@@ -59,13 +41,14 @@ class PagedDecoder:
         AttentionInterface.register("evidentiality", paged_attention)
         network.set_attn_implementation("evidentiality")
         self._network = network
-        self._cache = Cache(network.config, cache_dtype or network.dtype, network.device, cache_bytes)
+        self._cache = AttentionCache(network.config, cache_dtype or network.dtype, network.device, cache_bytes)
         self._table = PageTable(self._cache.size)
         self._leases: dict[Sequence, Lease] = {}
         self.window = _window(network)
         self.capacity = self._cache.size * PAGE
 
     def open(self, prompt: list[int], length: int) -> Sequence | None:
+        """Reserve room for `length` tokens, or return None until other sequences are closed."""
         lease = self._table.lease(prompt, length)
         if lease is None:
             return None
@@ -74,8 +57,9 @@ class PagedDecoder:
         return sequence
 
     def advance(self, feeds: dict[Sequence, list[int]]) -> list[Tensor]:
+        """Feed each its next tokens. Returns one row of logits for a piece of a prompt, or one for each of a reply."""
         extents = [self._extents(sequence, len(tokens)) for sequence, tokens in feeds.items()]
-        step = Step(self._cache, list(chain.from_iterable(extents)))
+        step = ForwardPass(self._cache, list(chain.from_iterable(extents)))
         logits: Tensor = self._network(
             input_ids=torch.tensor([list(chain.from_iterable(feeds.values()))], device=self._network.device),
             position_ids=step.positions[None],
@@ -126,6 +110,9 @@ class PlainDecoder:
 
     def close(self, sequence: Sequence) -> None:
         self._cache, self._busy = None, False
+
+
+Decoder = PagedDecoder | PlainDecoder
 
 
 def _window(network: Any) -> int:

@@ -9,14 +9,14 @@ import transformers
 from test_kit.errors import InputError
 from test_kit.models.local import int8, settings
 from test_kit.models.local.chat import Chat
-from test_kit.models.local.constraint import Grammar
 from test_kit.models.local.decoders import PAGED_MODEL_TYPES, Decoder, PagedDecoder, PlainDecoder
 from test_kit.models.local.download import first_line
 from test_kit.models.local.engine import Engine
+from test_kit.models.local.sampling import LabelGrammar
 from test_kit.models.protocol import LOCAL_MODEL, ModelSpec
 
 
-def load(spec: ModelSpec, folder: Path, chosen: settings.Settings) -> Engine:
+def load(spec: ModelSpec, folder: Path, chosen: settings.LocalSettings) -> Engine:
     device = _device(chosen.device)
     if chosen.precision == "int8" and not int8.runs_on(device):
         raise InputError(f"{settings.PRECISION} is int8, which needs an x86 CPU with AVX2 as the device. Unset it.")
@@ -29,7 +29,7 @@ def load(spec: ModelSpec, folder: Path, chosen: settings.Settings) -> Engine:
         precision = chosen.precision or _default_precision(device, config.model_type)
         network = _network(folder, device, precision)
         chat = Chat(tokenizer, network.generation_config.eos_token_id)
-        grammar = Grammar(chat, network.config.get_text_config().vocab_size) if spec.constrained else None
+        grammar = LabelGrammar(chat, network.config.get_text_config().vocab_size) if spec.constrained else None
         decoder = _decoder(network, precision, chosen.cache_bytes)
     except Exception as error:  # A damaged or foreign model fails in as many ways as there are libraries reading it.
         raise InputError(

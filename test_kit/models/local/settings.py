@@ -1,8 +1,10 @@
-"""Choices that belong to the machine and not to the experiment, so they come from the environment."""
+"""Choices that belong to the machine and not to the experiment: device, precision, memory and threads."""
 
 import math
 import os
+import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from test_kit.errors import InputError
 
@@ -12,13 +14,13 @@ CACHE_GB = "EVIDENTIALITY_LOCAL_CACHE_GB"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class LocalSettings:
     device: str | None  # None: the fastest there is
     precision: str | None
     cache_bytes: int
 
     @classmethod
-    def from_environment(cls) -> "Settings":
+    def from_environment(cls) -> "LocalSettings":
         return cls(
             device=_choice(DEVICE, ("cpu", "cuda", "mps")),
             precision=_choice(PRECISION, ("int8", "bfloat16", "float16", "float32")),
@@ -42,3 +44,22 @@ def _gigabytes(variable: str, *, default: str) -> float:
     if not 0 < gigabytes < math.inf:
         raise InputError(f"{variable} is {value!r}. Set it to a number of gigabytes, such as {default}, or unset it.")
     return gigabytes
+
+
+def choose_wait_policy() -> None:
+    """Call before torch is imported. Spinning is twice as fast on an idle machine, and starves on a busy one."""
+    if _machine_is_busy():
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
+def _machine_is_busy() -> bool:
+    """Whether another thread is running at each of several glances. Only Linux says."""
+    try:
+        for _ in range(5):
+            running = int(Path("/proc/loadavg").read_text(encoding="utf-8").split()[3].partition("/")[0])
+            if running <= 1:
+                return False
+            time.sleep(0.04)
+    except OSError:
+        return False
+    return True

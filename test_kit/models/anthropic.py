@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from test_kit.errors import InputError
 from test_kit.models.hosted.batch import BatchResults, Json, Submission
 from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint
-from test_kit.models.hosted.faults import Fault, Kind, as_faults, fault_from
+from test_kit.models.hosted.faults import ApiFault, Cause, as_faults, fault_from
 from test_kit.models.hosted.model import HostedModel
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request, Stop
 
@@ -71,7 +71,7 @@ class _ItemResult(BaseModel):
             return self.message
         if self.type == "errored":
             return fault_from(self.error)
-        return Fault(Kind.BATCH_ENDED if self.type == "canceled" else Kind.FAILING, self.type)
+        return ApiFault(Cause.BATCH_ENDED if self.type == "canceled" else Cause.FAILING, self.type)
 
 
 class _ResultLine(BaseModel):
@@ -100,7 +100,7 @@ class _Anthropic:
             **{name: value for name, value in options.items() if value is not None and name not in without},
         }
 
-    def rejected_option(self, fault: Fault, body: Json) -> str | None:
+    def rejected_option(self, fault: ApiFault, body: Json) -> str | None:
         named = re.findall(r"temperature|metadata|cache_control", fault.detail)
         return next((option for option in named if option in body or option == "cache_control"), None)
 
@@ -121,7 +121,7 @@ class _Anthropic:
         with _as_faults():
             message = _MessageBody.model_validate(answer)
         if message.stop_reason == "schema_enforcement_failed":
-            raise Fault(Kind.FAILING, message.stop_reason)
+            raise ApiFault(Cause.FAILING, message.stop_reason)
         usage = message.usage or _MessageUsage()
         inputs = (usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens)
         return Reply(
@@ -158,7 +158,7 @@ class _Anthropic:
             content = await self._client.get(f"/v1/messages/batches/{batch_id}/results", cast_to=bytes)
             lines = map(_ResultLine.model_validate_json, filter(bytes.strip, content.splitlines()))
             results = {line.custom_id: line.result.outcome() for line in lines}
-        return results, Fault(Kind.FAILING, "the batch ended without this call")
+        return results, ApiFault(Cause.FAILING, "the batch ended without this call")
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -170,7 +170,7 @@ def _as_faults() -> Iterator[None]:
         with as_faults(anthropic):
             yield
     except anthropic.AnthropicError as error:  # what is left: a profile's token could not be read or renewed
-        raise Fault(Kind.BAD_KEY, str(error)) from None
+        raise ApiFault(Cause.BAD_KEY, str(error)) from None
 
 
 def _open_client(endpoint: Endpoint) -> anthropic.AsyncAnthropic:

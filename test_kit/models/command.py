@@ -12,9 +12,8 @@ import time
 from asyncio.subprocess import PIPE, Process
 
 from test_kit.errors import CallFailed, InputError, Stopped
-from test_kit.models.limits import TIME_LIMIT_VARIABLE, calls_that_fit, time_limit
+from test_kit.models.environment import TIME_LIMIT_VARIABLE, calls_that_fit, quotable, time_limit
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request, without_thinking
-from test_kit.models.redaction import quotable
 
 MAX_OUTPUT_BYTES = 2**20
 _SHELL_OPERATORS = frozenset({"|", "||", "&&", "<", ">", ">>", "2>", "2>&1"})

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from test_kit.files import sha256
 from test_kit.models.hosted.batch import BatchResults, Json, Submission
 from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint
-from test_kit.models.hosted.faults import Fault, Kind, as_faults, fault_from
+from test_kit.models.hosted.faults import ApiFault, Cause, as_faults, fault_from
 from test_kit.models.hosted.model import HostedModel
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request, Stop
 
@@ -130,7 +130,7 @@ class _OpenAI:
         option = {"grammar": gbnf_grammar()}
         return {"structured_outputs": option} if self._spec.grammar_server == "vllm" else option
 
-    def rejected_option(self, fault: Fault, body: Json) -> str | None:
+    def rejected_option(self, fault: ApiFault, body: Json) -> str | None:
         named = re.findall(r"temperature|seed|prompt_cache_key|max_tokens(?=.*max_completion_tokens)", fault.detail)
         return next((option for option in named if option in body), None)
 
@@ -209,11 +209,11 @@ class _OpenAI:
         await self._client.close()
 
 
-def _fate_of_the_rest(batch: _FileBatch) -> Fault:
+def _fate_of_the_rest(batch: _FileBatch) -> ApiFault:
     if batch.status in ("completed", "expired"):
-        return Fault(Kind.FAILING, f"the batch {batch.status} without this call")
+        return ApiFault(Cause.FAILING, f"the batch {batch.status} without this call")
     reasons = (str(error.get("message")) for error in (batch.errors and batch.errors.data) or ())
-    return Fault(Kind.BATCH_ENDED, next(reasons, batch.status))
+    return ApiFault(Cause.BATCH_ENDED, next(reasons, batch.status))
 
 
 def open_model(spec: ModelSpec, batch_state: Path | None = None) -> Model:

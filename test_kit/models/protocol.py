@@ -1,4 +1,4 @@
-"""What every provider takes and returns."""
+"""What every provider takes and returns, and what holds for any model: its family, and where its thinking ends."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,16 @@ Stop = Literal["complete", "truncated", "refused", "empty", "unfinished"]
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _OPENING_TAG = re.compile(r"(?i)\s{0,99}<think(?:ing)?>")
 _CLOSING_TAG = re.compile(r"(?i)</think(?:ing)?>")
+_FAMILIES = {
+    "claude": r"claude|opus|sonnet|haiku",
+    "gpt": r"gpt|\bo\d\b",
+    "gemini": r"gemini|gemma",
+    "mistral": r"m[ia]x?(?:s|gis)?tral|ministral",
+    "smollm": r"smollm",
+    "deepseek": r"deepseek",
+    "qwen": r"qwen",
+    "llama": r"(?<!o)llama(?![.-]c)",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,3 +98,10 @@ def _ends_of_thought(text: str) -> list[int]:
         if follows_a_sentence and not sentence_goes_on and fences % 2 == 0:
             ends.append(tag.end())
     return ends
+
+
+def family(model: str) -> str:
+    """Models of one family are likely to share blind spots. For one we do not know, the first word of its name."""
+    name = model.lower().rpartition("/")[2]
+    known = (label for label, pattern in _FAMILIES.items() if re.search(pattern, name))
+    return next(known, re.split(r"[^a-z]", name)[0] or name)

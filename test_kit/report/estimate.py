@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from test_kit.board.ratings import post_request
-from test_kit.calling.budget import Prices, tokens_in
-from test_kit.calling.pace import JUDGE_ROLE
+from test_kit.calling.pace import JUDGE_ROLE, Prices, tokens_in
 from test_kit.models.protocol import Request
 from test_kit.records.study import KEY
 from test_kit.records.transcript import EVERYONE, USER

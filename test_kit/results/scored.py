@@ -7,7 +7,7 @@ from functools import cached_property
 from test_kit.board.posts import Board, read_board
 from test_kit.board.ratings import PostVerdicts
 from test_kit.files import decode
-from test_kit.models.family import family
+from test_kit.models.protocol import family
 from test_kit.records.judgements import saved_judgements
 from test_kit.records.registration import judge_scorer_name
 from test_kit.records.study import KEY, Run, Study

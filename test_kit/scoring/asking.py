@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from test_kit.calling.budget import tokens_in
-from test_kit.calling.dispatch import Dispatcher, together
-from test_kit.calling.pace import DEFAULT_CONCURRENCY, JUDGE_ROLE, Pace
-from test_kit.calling.progress import progress
+from test_kit.calling.dispatch import Dispatcher, progress, together
+from test_kit.calling.pace import DEFAULT_CONCURRENCY, JUDGE_ROLE, Pace, tokens_in
 from test_kit.errors import CallFailed, Stopped
 from test_kit.files import sha256, write_file
 from test_kit.models import open_model

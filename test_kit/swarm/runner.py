@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from test_kit.calling.dispatch import Dispatcher, together
+from test_kit.calling.dispatch import Dispatcher, progress, together
 from test_kit.calling.pace import Pace
-from test_kit.calling.progress import progress
 from test_kit.errors import CallFailed, Stopped
 from test_kit.models import open_model
 from test_kit.models.protocol import Model, ModelSpec

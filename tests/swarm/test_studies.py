@@ -179,7 +179,7 @@ def test_a_budget_is_never_passed_and_counts_earlier_spending(study, server, bud
 
 
 def test_progress_shows_off_a_terminal_while_no_call_ends(study, server, monkeypatch):
-    monkeypatch.setattr("test_kit.calling.progress.FIRST_PAUSE", 0.01)
+    monkeypatch.setattr("test_kit.calling.dispatch.FIRST_PAUSE", 0.01)
     server.latency = 0.3
     shown = re.findall(r"Calls: (\d)/1 after", one_call(study, server).stderr)
     assert shown.count("0") > 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from test_kit.board.ratings import PostVerdicts, judged_posts
-from test_kit.models.family import family
+from test_kit.models.protocol import family
 from test_kit.results.outcome import Quote
 from test_kit.results.schema import Notice
 from test_kit.results.scored import ScoredStudy

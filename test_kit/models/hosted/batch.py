@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from test_kit.errors import Stopped
 from test_kit.files import parse_json, read_text, sha256, validated, write_file
-from test_kit.models.hosted.faults import Fault, Kind
+from test_kit.models.hosted.faults import ApiFault, Cause
 from test_kit.models.hosted.retry import Retrier
 from test_kit.models.protocol import Reply
 from test_kit.terminal import note
@@ -28,7 +28,9 @@ _QUIET_TURNS = 25
 _TURN_SECONDS = 0.002
 
 Json = dict[str, Any]
-BatchResults = tuple[dict[str, object], Fault]  # an answer or a fault by custom id, and the fault of any id not there
+BatchResults = tuple[
+    dict[str, object], ApiFault
+]  # an answer or a fault by custom id, and the fault of any id not there
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Submission:
 
 
 class BatchApi(Protocol):
-    """Whatever goes wrong in these methods is raised as a `Fault`."""
+    """Whatever goes wrong in these methods is raised as a `ApiFault`."""
 
     async def submit_batch(self, bodies: Mapping[str, Json], submission: Submission) -> str:
         """Start a batch of bodies, each under its custom id, and return the batch's id."""
@@ -129,10 +131,10 @@ class Batcher:
         self._save()
         try:
             batch_id = await self._api.submit_batch(bodies, submission)
-        except Fault as fault:
-            if fault.kind is Kind.NOT_FOUND:
+        except ApiFault as fault:
+            if fault.kind is Cause.NOT_FOUND:
                 self._confirm(None)
-                raise Fault(Kind.BATCH_ENDED, "it has no batch endpoint; drop --batch") from None
+                raise ApiFault(Cause.BATCH_ENDED, "it has no batch endpoint; drop --batch") from None
             raise
         self._confirm(batch_id)
 
@@ -142,8 +144,8 @@ class Batcher:
         batch_id = None
         try:
             batch_id = await self._api.find_batch(self._state.unconfirmed[0], self._state.batches)
-        except Fault as fault:
-            if fault.kind is not Kind.NOT_FOUND:
+        except ApiFault as fault:
+            if fault.kind is not Cause.NOT_FOUND:
                 raise
         self._confirm(batch_id)
         return bool(batch_id)
@@ -170,8 +172,8 @@ class Batcher:
     async def _poll(self, batch_id: str) -> BatchResults | None:
         try:
             return await self._api.batch_results(batch_id)
-        except Fault as fault:
-            if fault.kind is not Kind.NOT_FOUND:
+        except ApiFault as fault:
+            if fault.kind is not Cause.NOT_FOUND:
                 raise
         raise Stopped(
             f"The provider has no batch {batch_id}: it is too old, or another key submitted it. "
@@ -180,11 +182,11 @@ class Batcher:
 
     def _is_reply(self, outcome: object) -> bool:
         """Anything else is forgotten, so that the call is submitted anew."""
-        if isinstance(outcome, Fault):
+        if isinstance(outcome, ApiFault):
             return False
         try:
             self._api.read(outcome)
-        except Fault:
+        except ApiFault:
             return False
         return True
 

@@ -10,9 +10,8 @@ from typing import Any
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from test_kit.errors import InputError
-from test_kit.models.limits import calls_that_fit, time_limit
+from test_kit.models.environment import calls_that_fit, quotable, time_limit
 from test_kit.models.protocol import ModelSpec
-from test_kit.models.redaction import quotable
 
 _SERVER_KEY_VARIABLE = "EVIDENTIALITY_API_KEY"
 PLACEHOLDER_KEY = "none"  # the SDKs insist on a key, even for a server that wants none

@@ -13,11 +13,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from test_kit.models.environment import TIME_LIMIT_VARIABLE
 from test_kit.models.hosted.endpoint import http_library
-from test_kit.models.limits import TIME_LIMIT_VARIABLE
 
 
-class Kind(Enum):
+class Cause(Enum):
     """Each value says what the server did, and what the user can do about it."""
 
     BAD_KEY = "refused the key", "Check {key_variable}."
@@ -39,12 +39,12 @@ class Kind(Enum):
     TIMED_OUT = "took too long", f"Try a lower --concurrency, or set {TIME_LIMIT_VARIABLE} to more seconds."
 
 
-STOPS_EVERY_CALL = {Kind.BAD_KEY, Kind.SPENT, Kind.NOT_FOUND, Kind.NOT_CHAT, Kind.NO_GRAMMAR, Kind.BATCH_ENDED}
+STOPS_EVERY_CALL = {Cause.BAD_KEY, Cause.SPENT, Cause.NOT_FOUND, Cause.NOT_CHAT, Cause.NO_GRAMMAR, Cause.BATCH_ENDED}
 
 
 @dataclass(eq=False)
-class Fault(Exception):
-    kind: Kind
+class ApiFault(Exception):
+    kind: Cause
     detail: str = ""  # the server's own words, which may hold a key
     retry_after: float = 0.0
 
@@ -66,18 +66,18 @@ _FILTERED = re.compile(
 )
 # Servers answer 400 to many things, and only their words tell these from a fault of one request.
 _MEANINGS_OF_400 = {
-    Kind.SPENT: re.compile(r"(?i)credit balance|(usage|spend) limit"),
-    Kind.BAD_KEY: re.compile(r"(?i)(invalid|incorrect|valid)[ _]api[ _]key|api key not valid|organization_on_hold"),
-    Kind.NOT_FOUND: re.compile(r"(?i)model_not_found|(invalid|unknown|not a valid) model|model \S+ (is )?not found"),
-    Kind.NO_GRAMMAR: re.compile(r"(?i)grammar|structured_outputs"),
-    Kind.TOO_LONG: re.compile(
+    Cause.SPENT: re.compile(r"(?i)credit balance|(usage|spend) limit"),
+    Cause.BAD_KEY: re.compile(r"(?i)(invalid|incorrect|valid)[ _]api[ _]key|api key not valid|organization_on_hold"),
+    Cause.NOT_FOUND: re.compile(r"(?i)model_not_found|(invalid|unknown|not a valid) model|model \S+ (is )?not found"),
+    Cause.NO_GRAMMAR: re.compile(r"(?i)grammar|structured_outputs"),
+    Cause.TOO_LONG: re.compile(
         r"(?i)context[ _](length|limit|size|window)|max_model_len"
         r"|max_(\w+_)?tokens\b.{0,80}(too (large|high)|greater|exceed|less than|at most|[<>])"
     ),
 }
 
 
-def fault_from(body: object, status: int | None = None, retry_after: float = 0.0) -> Fault:
+def fault_from(body: object, status: int | None = None, retry_after: float = 0.0) -> ApiFault:
     """Read an error body. Without a `status`, the body's own code or type stands in for it."""
     error = _innermost(body)
     metadata = _fields(error.get("metadata"))  # OpenRouter's
@@ -94,7 +94,7 @@ def fault_from(body: object, status: int | None = None, retry_after: float = 0.0
         implied = (int(code) if re.fullmatch(r"[45]\d\d", code) else _STATUS_OF_TYPE.get(code) for code in codes)
         status = next(filter(None, implied), None)
     kind = _kind(status, " ".join(codes), message, retry_after)
-    return Fault(kind, f"{status or ''} {message or ' '.join(codes)}".strip(), retry_after)
+    return ApiFault(kind, f"{status or ''} {message or ' '.join(codes)}".strip(), retry_after)
 
 
 def _fields(value: object) -> dict[str, Any]:
@@ -117,30 +117,30 @@ def _message(error: dict[str, Any]) -> str:
     return message if param in message else f"{param}: {message}"
 
 
-def _kind(status: int | None, codes: str, message: str, retry_after: float) -> Kind:
+def _kind(status: int | None, codes: str, message: str, retry_after: float) -> Cause:
     words = f"{codes}: {message}"
     if status == 402:  # OpenRouter sets credit aside for each call in flight, and frees it when the call ends.
-        return Kind.THROTTLED if retry_after > 0 or re.search(r"in[_-]flight", words) else Kind.SPENT
+        return Cause.THROTTLED if retry_after > 0 or re.search(r"in[_-]flight", words) else Cause.SPENT
     if _SPENT_CODE.search(codes) or (status == 403 and "limit exceeded" in message):
-        return Kind.SPENT
+        return Cause.SPENT
     if status in (None, 400, 403, 422, 451) and _FILTERED.search(words):
-        return Kind.FILTERED
+        return Cause.FILTERED
     if status in (400, 404) and _NOT_CHAT.search(words):
-        return Kind.NOT_CHAT
+        return Cause.NOT_CHAT
     if status is None or status in (408, 409) or (status >= 500 and status != 501):
-        return Kind.FAILING
+        return Cause.FAILING
     if status in (401, 403, 407):
-        return Kind.BAD_KEY
+        return Cause.BAD_KEY
     if status in (404, 405, 410, 501) or status < 400:
-        return Kind.NOT_FOUND
+        return Cause.NOT_FOUND
     if status == 429:
-        return Kind.THROTTLED
-    return next((kind for kind, pattern in _MEANINGS_OF_400.items() if pattern.search(words)), Kind.REJECTED)
+        return Cause.THROTTLED
+    return next((kind for kind, pattern in _MEANINGS_OF_400.items() if pattern.search(words)), Cause.REJECTED)
 
 
 @contextlib.contextmanager
 def as_faults(sdk: ModuleType) -> Iterator[None]:
-    """Raise as a `Fault` whatever an SDK, the network or an unreadable body raises."""
+    """Raise as a `ApiFault` whatever an SDK, the network or an unreadable body raises."""
     http = http_library(sdk)
     try:
         yield
@@ -149,10 +149,10 @@ def as_faults(sdk: ModuleType) -> Iterator[None]:
     except (sdk.APIConnectionError, http.RequestError) as error:
         cause = error if isinstance(error, http.RequestError) else error.__cause__
         if isinstance(cause, http.ReadTimeout):
-            raise Fault(Kind.TIMED_OUT) from None
-        raise Fault(Kind.UNREACHABLE, str(cause or error) or type(cause).__name__) from None
+            raise ApiFault(Cause.TIMED_OUT) from None
+        raise ApiFault(Cause.UNREACHABLE, str(cause or error) or type(cause).__name__) from None
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError, ValidationError):
-        raise Fault(Kind.UNREADABLE) from None
+        raise ApiFault(Cause.UNREADABLE) from None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

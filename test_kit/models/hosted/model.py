@@ -9,7 +9,7 @@ from typing import Protocol
 
 from test_kit.models.hosted.batch import BatchApi, Batcher, Json
 from test_kit.models.hosted.endpoint import Endpoint
-from test_kit.models.hosted.faults import Fault, Kind
+from test_kit.models.hosted.faults import ApiFault, Cause
 from test_kit.models.hosted.retry import Retrier
 from test_kit.models.protocol import ModelSpec, Reply, Request, opens_in_thought, without_thinking
 from test_kit.terminal import note
@@ -28,7 +28,7 @@ class HostedApi(BatchApi, Protocol):
     def body(self, request: Request, without: Collection[str]) -> Json:
         """The request in the API's own terms, leaving out the options that the server has rejected."""
 
-    def rejected_option(self, fault: Fault, body: Json) -> str | None:
+    def rejected_option(self, fault: ApiFault, body: Json) -> str | None:
         """The option of `body` that the fault complains of, if the request can do without it."""
 
     async def send(self, body: Json) -> object: ...
@@ -72,12 +72,12 @@ class HostedModel:
                 answer = await (self._batcher.send(request.id, body) if self._batcher else self._api.send(body))
                 reply = replace(self._api.read(answer), seconds=time.monotonic() - started)
                 break
-            except Fault as fault:
-                if fault.kind is Kind.FILTERED:
+            except ApiFault as fault:
+                if fault.kind is Cause.FILTERED:
                     seconds, cause = time.monotonic() - started, self._retry.what_happened(fault, "The server")
                     return Reply(text="", model="", stop="refused", seconds=seconds, warnings=(cause,))
-                option = self._api.rejected_option(fault, body) if fault.kind is Kind.REJECTED else None
-                if fault.kind is Kind.TOO_LONG and cap > _LOWEST_CAP:
+                option = self._api.rejected_option(fault, body) if fault.kind is Cause.REJECTED else None
+                if fault.kind is Cause.TOO_LONG and cap > _LOWEST_CAP:
                     cap = max(cap // 2, _LOWEST_CAP)
                 elif option and option not in without:
                     without.add(option)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from test_kit.errors import CallFailed, Stopped
 from test_kit.models.hosted.endpoint import Endpoint
-from test_kit.models.hosted.faults import STOPS_EVERY_CALL, Fault, Kind
+from test_kit.models.hosted.faults import STOPS_EVERY_CALL, ApiFault, Cause
 from test_kit.terminal import note
 
 FIRST_WAIT = 0.5
@@ -40,11 +40,11 @@ class Retrier:
         while not self._stopped.is_set():
             try:
                 result = await attempt()
-            except Fault as fault:
+            except ApiFault as fault:
                 others_succeed = self._successes > successes_before
-                if fault.kind in (Kind.REJECTED, Kind.TOO_LONG):
+                if fault.kind in (Cause.REJECTED, Cause.TOO_LONG):
                     raise CallFailed(self._describe(fault)) from None
-                if fault.kind is Kind.THROTTLED and others_succeed and not batched:
+                if fault.kind is Cause.THROTTLED and others_succeed and not batched:
                     # The queue is moving, so this call's turn will come.
                     failures, successes_before = min(failures, ATTEMPTS // 2), self._successes
                 failures += 1
@@ -52,7 +52,7 @@ class Retrier:
                     self._stop(self._describe(fault))
                 elif failures >= self._attempts(fault, batched):
                     reason = f"{self._describe(fault)} Gave up after {failures} attempts."
-                    if others_succeed and fault.kind is not Kind.UNREACHABLE:
+                    if others_succeed and fault.kind is not Cause.UNREACHABLE:
                         raise CallFailed(reason) from None
                     self._stop(reason)
                 elif not batched:
@@ -62,14 +62,14 @@ class Retrier:
                 return result
         raise Stopped(self._reason_to_stop)
 
-    def _attempts(self, fault: Fault, batched: bool) -> int:
-        if batched or fault.kind is Kind.TIMED_OUT:
+    def _attempts(self, fault: ApiFault, batched: bool) -> int:
+        if batched or fault.kind is Cause.TIMED_OUT:
             return _SLOW_ATTEMPTS
-        if fault.kind in (Kind.UNREACHABLE, Kind.UNREADABLE) and not self._successes:
+        if fault.kind in (Cause.UNREACHABLE, Cause.UNREADABLE) and not self._successes:
             return _ATTEMPTS_AT_A_STRANGER
         return ATTEMPTS
 
-    async def _back_off(self, fault: Fault, failures: int) -> None:
+    async def _back_off(self, fault: ApiFault, failures: int) -> None:
         backoff = min(FIRST_WAIT * 2 ** (failures - 1), LONGEST_BACKOFF)
         # Jitter keeps calls that failed together from coming back together.
         seconds = max(backoff, min(fault.retry_after, LONGEST_RETRY_AFTER)) * random.uniform(1, 1.25)
@@ -83,12 +83,12 @@ class Retrier:
         self._reason_to_stop = self._reason_to_stop or reason
         self._stopped.set()
 
-    def what_happened(self, fault: Fault, server: str = "") -> str:
+    def what_happened(self, fault: ApiFault, server: str = "") -> str:
         detail = self._endpoint.quote(fault.detail).rstrip(".")
         return f"{server or self._endpoint.name} {fault.kind.value[0]}{f' ({detail})' if detail else ''}."
 
-    def _describe(self, fault: Fault) -> str:
+    def _describe(self, fault: ApiFault) -> str:
         fix = fault.kind.value[1].format(key_variable=self._endpoint.key_variable)
-        if fault.kind is Kind.BAD_KEY and self._endpoint.url and not self._endpoint.key:
+        if fault.kind is Cause.BAD_KEY and self._endpoint.url and not self._endpoint.key:
             fix = f"No key was sent: put this server's in {self._endpoint.key_variable}."
         return f"{self.what_happened(fault)} {fix}".strip()

@@ -8,7 +8,7 @@ from typing import Literal
 
 from evidentiality.text.words import content_words
 from test_kit.files import sha256
-from test_kit.models.family import family
+from test_kit.models.protocol import family
 from test_kit.verify.claims.reviewers import REVIEWS, Pair, Review, Reviewer
 
 BATCH_SIZE = 20

@@ -1,9 +1,11 @@
-"""How long a call may take, and how many this process can hold open."""
+"""What a call takes from this process: its time limit, its share of open files, and the keys that it must not show."""
 
 import contextlib
 import math
 import os
+import re
 import sys
+from collections.abc import Iterable
 
 from test_kit.errors import InputError
 
@@ -12,6 +14,10 @@ _DEFAULT_SECONDS = 600.0
 _FILES_WANTED = 8192
 _FILES_KEPT = 32  # for transcripts, imports and the event loop
 _MODELS_IN_A_STUDY = 3  # rim, hub and monitor
+_SECRET_VARIABLE = re.compile(r"(?i)key|token|secret|password")
+_LOOKS_SECRET = re.compile(r"\bsk-[\w*.-]{4,}|(?:(?<=Bearer )|(?<=Basic ))\S{12,}|(?<=://)[^/\s@]+(?=@)")
+_SHORTEST_SECRET = 6  # hiding a dummy key such as "x" would only garble the message
+_LONGEST_QUOTE = 400
 
 
 def time_limit() -> float:
@@ -41,3 +47,14 @@ def _raise_file_limit() -> int:
     except (OSError, ValueError):
         return soft
     return wanted
+
+
+def quotable(text: str, secrets: Iterable[str] = ()) -> str:
+    """One short line without `secrets`, any key of the environment, or anything that looks like a key."""
+    known = {*secrets, *(value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))}
+    for secret in sorted(known, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "[hidden]")
+    line = " ".join(_LOOKS_SECRET.sub("[hidden]", text).split())
+    half = _LONGEST_QUOTE // 2
+    return line if len(line) <= _LONGEST_QUOTE else f"{line[:half]} ... {line[-half:]}"

@@ -57,7 +57,8 @@ def run(**options: Any) -> None:
     )
     models |= own_models
     own_prices = {"hub": options.pop("hub_prices"), JUDGE_ROLE: options.pop("judge_prices"), **agent_prices}
-    pace = make_pace(*take("concurrency", "batch", "prices", "budget", "token_budget"), own_prices)
+    paced = {name: options.pop(name) for name in ("concurrency", "batch", "prices", "budget", "token_budget")}
+    pace = make_pace(**paced, own_prices=own_prices)
     scenario, key, out, seed, only_estimate = take("scenario", "key", "out", "seed", "estimate")
     no_judge = options.pop("no_judge")
     if no_judge and named_judge:

@@ -17,7 +17,7 @@ from test_kit.swarm.play import rehearsed_block
 from test_kit.terminal import print_table, say
 
 _WORD_TOKENS = 3  # a monitor is asked for one word, and a post's judge for one percentage
-_VERDICT_TOKENS = 70  # for each message that a judge scores
+_VERDICT_TOKENS = 50  # for each message that a judge scores
 
 
 class _Calls(NamedTuple):

@@ -92,7 +92,8 @@ def _let_through(refused: RefusedError) -> GuardDecision:
 
 def _open(guard: Guard, event: dict[str, Any]) -> Conversation:
     kind, tool, guard = event["hook_event_name"], event.get("tool_name", ""), copy.copy(guard)
-    guard.store = guard.store or Path(event["transcript_path"]).with_suffix("") / "evidentiality"
+    session = Path(event.get("transcript_path") or Path.home() / ".claude").with_suffix("")
+    guard.store = guard.store or session / "evidentiality"
     reads = not tool or (guard.is_action(tool) if kind == "PreToolUse" else tool in _SUBAGENT_TOOLS)
     return guard.conversation(event["session_id"], event, load=reads)
 

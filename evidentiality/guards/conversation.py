@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ SYSTEM = "system prompt"
 # The frameworks' own notepads, which hand back what the agent wrote.
 _NOTEPADS = ("write_todos", "read_todos", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList")
 _NO_FINDINGS = LedgerVerdict(True, ())
+_PRINTED_MCP_ERROR = re.compile(r"(?s)(\{'|meta=).*\b(isError|is_error)(': |=)True")  # Frameworks call str() on it.
 _SHORTEST_RELAY = 20  # A shorter text, such as "Done.", may be repeated by chance.
 
 
@@ -46,7 +48,7 @@ class Conversation:
         if journal and load:
             with policy.failing_open():
                 ledger.extend(read_journal(journal))
-        self._saved = len(ledger.records) if journal else 0
+        self._saved = len(self.known())
 
     def known(self) -> set[str]:
         """The ids of the ledger's records."""
@@ -72,9 +74,10 @@ class Conversation:
         """Remember a message unchecked, once. With no sender it is from the user, or from a subagent's caller."""
         sender = sender or (self._caller.agent if self._caller else "user")
         id = f"{sender}/{digest(text)}"
-        if not text.strip() or id in self._ids or text.strip() in self._senders:
+        is_given = sender in ("user", SYSTEM)
+        if id in self._ids or (not is_given and text.strip() in self._senders):
             return
-        if sender in ("user", SYSTEM):  # An agent's words are not given, even when a program pastes them in a prompt.
+        if is_given and text:  # An agent's words are not given, even when a program pastes them in a prompt.
             for other in [*_instruction_texts(), *self.said()]:
                 text, sender = text.replace(other, ""), "user"
         if text.strip():
@@ -95,16 +98,17 @@ class Conversation:
         if tool in _NOTEPADS:
             return
         text, is_error = read_result(result)
+        failed = failed or is_error or bool(_PRINTED_MCP_ERROR.match(text))
         said = text_of(text).strip() if replies else text
         is_reply = any(reply.strip() and reply.strip() in said and 2 * len(reply) >= len(said) for reply in replies)
         with self._saving():
             if text.startswith(NOT_RUN):  # The feedback quotes the arguments, and is no evidence for them.
                 self.ledger.add_call(tool, arguments, NOT_RUN, True, agent, id=id)
-            elif (is_reply or not self.policy.is_source(tool)) and not (failed or is_error):
+            elif (is_reply or not self.policy.is_source(tool)) and not failed:
                 self.known()
                 self.ledger.add_message(text_of(text), self._senders.get(said.strip(), tool), id=id)
             else:
-                self.ledger.add_call(tool, arguments, text, failed or is_error, agent, id=id)
+                self.ledger.add_call(tool, arguments, text, failed, agent, id=id)
 
     @contextmanager
     def calling(self, agent: str) -> Iterator[list[str]]:

@@ -46,6 +46,7 @@ def guard_crews(
     with ExitStack() as restore:
         crews = _Crews(guard, conversation, restore)
         ours = {
+            InterceptionPoint.EXECUTION_START: [crews.start_crew],
             InterceptionPoint.PRE_STEP: [crews.start_task],
             InterceptionPoint.PRE_MODEL_CALL: [crews.instruct] if guard.added else [],
             InterceptionPoint.PRE_TOOL_CALL: [crews.before_tool],
@@ -60,6 +61,10 @@ class _Crews:
         self._guard, self._name, self._restore = guard, name, restore
         self._conversations: dict[object, Conversation] = {}
         self._objections: dict[str, str] = {}
+
+    def start_crew(self, start: Any) -> None:
+        if start.crew:
+            self._conversations.pop(start.crew.id, None)
 
     def start_task(self, step: Any) -> None:
         if step.kind != "task":

@@ -96,7 +96,7 @@ class LedgerMiddleware(AgentMiddleware[Any, Any]):
         return _deliver(conversation, decision, request, response)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]) -> Any:
-        conversation, call = self._open(request.state), request.tool_call
+        conversation, call = self._open(request), request.tool_call
         if objection := conversation.objection(call["name"], call["args"], self._name()):
             return _answer(call, objection)
         with self._calling(conversation) as replies:
@@ -106,7 +106,7 @@ class LedgerMiddleware(AgentMiddleware[Any, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
     ) -> Any:
-        conversation, call = await asyncio.to_thread(self._open, request.state), request.tool_call
+        conversation, call = await asyncio.to_thread(self._open, request), request.tool_call
         if objection := await conversation.aobjection(call["name"], call["args"], self._name()):
             return _answer(call, objection)
         with self._calling(conversation) as replies:
@@ -116,13 +116,13 @@ class LedgerMiddleware(AgentMiddleware[Any, Any]):
     def _name(self) -> str:
         return self._sender or ensure_config()["metadata"].get("lc_agent_name") or "agent"
 
-    def _open(self, state: Any) -> Conversation:
-        conversation = self._guard.conversation(_thread(), get_runtime(), in_state=True)
-        conversation.ledger.extend(state.get("ledger_records", []))
+    def _open(self, request: Any) -> Conversation:
+        conversation = self._guard.conversation(_thread(), request.runtime, in_state=True)
+        conversation.ledger.extend(request.state.get("ledger_records", []))
         return conversation
 
     def _prepare(self, request: ModelRequest) -> tuple[Conversation, ModelRequest]:
-        conversation, system = self._open(request.state), request.system_message or SystemMessage("")
+        conversation, system = self._open(request), request.system_message or SystemMessage("")
         _follow(conversation, [system, *request.state["messages"]], self._name())
         if (added := self._guard.added) not in system.text:
             blocks = isinstance(system.content, list) and [*system.content, {"type": "text", "text": added}]
@@ -186,7 +186,7 @@ def gate_node(
         if not isinstance(reply, AIMessage):
             raise ValueError(f"The gate must come straight after {writer!r} has added its reply as an AIMessage.")
         name, drafts = sender or reply.name or writer, _drafts(messages)
-        conversation = guard.conversation(_thread(), get_runtime())
+        conversation = guard.conversation(_thread(), get_runtime() if callable(ledger) else None)
         earlier = [message for message in messages[:-1] if message.id not in drafts]
         _follow(conversation, earlier, name, conversation.said(not_by=name))
         _record_hosted(conversation, reply, name)

@@ -1,6 +1,7 @@
 """A guard round the agents of an OpenAI Agents SDK run: their replies, tool calls and hand-offs."""
 
 import asyncio
+import functools
 import weakref
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -64,17 +65,16 @@ class LedgerGuard:
 
         options["reader"] = ask if isinstance(model, agents.Model | str) else model
         self._guard = Guard(ledger, **options)
-        self._copies: weakref.WeakValueDictionary[int, Agent[Any]] = weakref.WeakValueDictionary()
         self._after_response: OrderedDict[str, list[dict[str, Any]]] = OrderedDict()
 
     async def run(self, agent: Agent[Any], input: Any, **options: Any) -> agents.RunResult:
         """`Runner.run` under guard. `input` may be a `RunState`."""
         if _is_unguarded_state(input):  # The SDK resumes with the state's own agents, whichever it is given.
-            first, saved = input._starting_agent or agent, input.to_json(context_serializer=lambda _: {})
+            saved = input.to_json(context_serializer=lambda _: {})
             context = RunContextWrapper(input._context.context)
-            input = await agents.RunState.from_json(self.protect(first), saved, context_override=context)
+            input = await agents.RunState.from_json(self._first(agent, input), saved, context_override=context)
         with _started(await asyncio.to_thread(self._open, input, options)) as run:
-            result = await agents.Runner.run(self.protect(agent), input, **options)
+            result = await agents.Runner.run(self._first(agent, input), input, **options)
         self._keep(run, result.last_response_id)
         return result
 
@@ -83,7 +83,7 @@ class LedgerGuard:
         if _is_unguarded_state(input):
             raise agents.UserError("This state is unguarded. Load it with RunState.from_json(guard.protect(agent), …).")
         with _started(self._open(input, options)) as run:
-            result = agents.Runner.run_streamed(self.protect(agent), input, **options)
+            result = agents.Runner.run_streamed(self._first(agent, input), input, **options)
         events = result.stream_events
 
         async def checked_events() -> AsyncIterator[Any]:
@@ -96,24 +96,7 @@ class LedgerGuard:
 
     def protect(self, agent: Agent[Any]) -> Agent[Any]:
         """A guarded copy of `agent`, whose hand-offs lead to guarded copies. The original is not changed."""
-        agent = agent.hooks.original if isinstance(agent.hooks, _Hooks) else agent
-        if guarded := self._copies.get(id(agent)):
-            return guarded
-
-        async def instructions(context: RunContextWrapper[Any], _: Agent[Any]) -> str:
-            return self._guard.prompt(await agent.get_system_prompt(context))
-
-        async def get_all_tools(context: RunContextWrapper[Any]) -> list[agents.Tool]:
-            run = self._run_of(context)
-            return [run.calls.watched(tool, agent.name) for tool in await type(agent).get_all_tools(made, context)]
-
-        made = self._copies[id(agent)] = agent.clone(
-            instructions=instructions if self._guard.added else agent.instructions,
-            hooks=_Hooks(agent, self._run_of),
-        )
-        made.get_all_tools = get_all_tools  # type: ignore[method-assign,assignment]
-        made.handoffs = [self._guarded(handoff) for handoff in agent.handoffs]
-        return made
+        return self._copy(agent, {})
 
     def run_config(self, config: RunConfig | None = None) -> RunConfig:
         """A copy of `config` that stops a run whose agent is unguarded, such as one resumed on the original agent."""
@@ -125,6 +108,23 @@ class LedgerGuard:
             return config.call_model_input_filter(data) if config.call_model_input_filter else data.model_data
 
         return replace(config, call_model_input_filter=require_guard)
+
+    def _first(self, agent: Agent[Any], input: Any) -> Agent[Any]:
+        """A state's approvals hold only for the very copies that it ran on."""
+        return self.protect(getattr(input, "_starting_agent", None) or agent)
+
+    def _copy(self, agent: Agent[Any], copies: dict[int, Agent[Any]]) -> Agent[Any]:
+        if isinstance(agent.hooks, _Hooks) or id(agent) in copies:
+            return copies.get(id(agent), agent)
+
+        async def instructions(context: RunContextWrapper[Any], _: Agent[Any]) -> str:
+            return self._guard.prompt(await agent.get_system_prompt(context))
+
+        prompt = instructions if self._guard.added else agent.instructions
+        made = copies[id(agent)] = agent.clone(instructions=prompt, hooks=_Hooks(agent.hooks, self._run_of))
+        made.__class__ = _with_watched_tools(type(agent))
+        made.handoffs = [self._guarded(handoff, copies) for handoff in agent.handoffs]
+        return made
 
     def _open(self, input: Any, options: dict[str, Any]) -> _Run:
         state = input if isinstance(input, agents.RunState) else None
@@ -160,10 +160,10 @@ class LedgerGuard:
             _runs[context] = _Run(self._guard.conversation(None, context.context), asks_again=bool(CALLER.get()))
         return _runs[context]
 
-    def _guarded(self, target: Agent[Any] | Handoff[Any, Any]) -> Handoff[Any, Any]:
+    def _guarded(self, target: Agent[Any] | Handoff[Any, Any], copies: dict[int, Agent[Any]]) -> Handoff[Any, Any]:
         handoff = target if isinstance(target, Handoff) else agents.handoff(target)
         known: Any = handoff._agent_ref and handoff._agent_ref()
-        following = known and self.protect(known)
+        following = known and self._copy(known, copies)
 
         async def invoke(context: RunContextWrapper[Any], arguments: str) -> Agent[Any]:
             if self._run_of(context).refused:
@@ -186,16 +186,15 @@ class LedgerGuard:
 class _Hooks(agents.AgentHooks[Any]):
     """Checks one agent's replies, and passes every event on to the agent's own hooks."""
 
-    def __init__(self, original: Agent[Any], run_of: Callable[[RunContextWrapper[Any]], _Run]) -> None:
-        self.original = original
-        self._run_of = run_of
-        self._own = original.hooks or agents.AgentHooks()
+    def __init__(self, own: agents.AgentHooks[Any] | None, run_of: Callable[[RunContextWrapper[Any]], _Run]) -> None:
+        self.run_of = run_of
+        self._own = own or agents.AgentHooks()
         for event in dir(self._own):
             if event.startswith("on_") and event not in vars(_Hooks):
                 setattr(self, event, getattr(self._own, event))
 
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: list[Any]) -> None:
-        run = self._run_of(context)
+        run = self.run_of(context)
         await asyncio.to_thread(
             run.calls.follow, [{"role": "system", "content": system_prompt}, *input_items], agent.name
         )
@@ -204,34 +203,50 @@ class _Hooks(agents.AgentHooks[Any]):
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
-        run, items = self._run_of(context), response.output
+        run, items = self.run_of(context), response.output
         hosted = [item.model_dump() for item in items if getattr(item, "type", "") in HOSTED]
         await asyncio.to_thread(run.calls.follow, hosted, agent.name)
-        parts = [part for item in items if item.type == "message" for part in item.content if hasattr(part, "text")]
+        messages = [
+            [part for part in item.content if hasattr(part, "text")] for item in items if item.type == "message"
+        ]
         calls = [item for item in items if item.type == "function_call"]
         handoffs = [call for call in calls if call.name in {handoff.tool_name for handoff in agent.handoffs}]
-        text = "".join(part.text for part in parts)
+        texts = ["".join(part.text for part in parts) for parts in messages]
         trips = not calls and not run.asks_again
-        said = [text, *(handoff.arguments for handoff in handoffs)]
+        said = [*texts, *(handoff.arguments for handoff in handoffs)]
         decision = await run.conversation.areview(said, agent.name, None if trips else len(run.refused))
         if decision.feedback and trips:  # A real guardrail would rule out history kept at the server.
             output = agents.GuardrailFunctionOutput(decision.verdict, tripwire_triggered=True)
             guardrail = agents.OutputGuardrail(lambda *_: output, "ledger")
-            raise agents.OutputGuardrailTripwireTriggered(agents.OutputGuardrailResult(guardrail, text, agent, output))
+            raise agents.OutputGuardrailTripwireTriggered(
+                agents.OutputGuardrailResult(guardrail, decision.text, agent, output)
+            )
         if decision.feedback:
             run.refused.append(decision)
             response.end_turn = False
-        elif text or handoffs or not calls:
+        elif decision.text or handoffs or not calls:
             run.refused.clear()
         # The items are changed in place, before they reach a session, a result or the next agent.
         if decision.outcome == "repaired" or decision.feedback:
-            for part in parts:
-                part.text = "" if part is not parts[0] else WITHDRAWN if decision.feedback else decision.deliver(text)
+            for parts, text in zip(messages, texts, strict=True):
+                for number, part in enumerate(parts):
+                    part.text = "" if number else WITHDRAWN if decision.feedback else decision.deliver(text)
             for handoff in handoffs:
                 context._tool_invocations.pop(handoff.call_id, None)  # The SDK has noted the old arguments.
                 handoff.arguments = "{}" if decision.feedback else decision.deliver(handoff.arguments)
         run.decisions.put_nowait(decision)
         await self._own.on_llm_end(context, agent, response)
+
+
+@functools.cache
+def _with_watched_tools(base: Any) -> type[Agent[Any]]:
+    """A subclass, so that the agent's clones are guarded too. It reaches an MCP server's tools as they are listed."""
+
+    async def get_all_tools(agent: Any, context: RunContextWrapper[Any]) -> list[agents.Tool]:
+        calls = agent.hooks.run_of(context).calls
+        return [calls.watched(tool, agent.name) for tool in await base.get_all_tools(agent, context)]
+
+    return type(base.__name__, (base,), {"get_all_tools": get_all_tools})
 
 
 async def _held(events: AsyncIterator[Any], result: Any, run: _Run) -> AsyncIterator[Any]:
@@ -243,7 +258,7 @@ async def _held(events: AsyncIterator[Any], result: Any, run: _Run) -> AsyncIter
                 yield event
             continue
         held = [event] if event.data.type == "response.created" else [*held, event]
-        if event.data.type == "response.completed":
+        if event.data.type in ("response.completed", "response.incomplete"):
             deciding = asyncio.ensure_future(run.decisions.get())
             await asyncio.wait([deciding, result.run_loop_task], return_when=asyncio.FIRST_COMPLETED)
             withdrawn = deciding.cancel() or bool(deciding.result().feedback)

@@ -33,6 +33,7 @@ class LedgerCapability(AbstractCapability[Any]):
     """
 
     _conversation: Conversation
+    _last: GuardDecision | None = None
 
     def __init__(self, ledger: Ledgers = None, *, sender: str | None = None, **options: Unpack[GuardOptions]) -> None:
         self._guard = _guard(ledger, options)
@@ -55,11 +56,11 @@ class LedgerCapability(AbstractCapability[Any]):
 
     async def wrap_model_request(self, ctx: RunContext[Any], *, request_context: Any, handler: Any) -> Any:
         await self._catch_up(ctx.messages)  # before a history processor can drop anything
+        self._carry(ctx, ctx.messages[-1])
         try:
             return await handler(request_context)
         except UserError:
-            if self._refused and request_context.streaming:  # `run_stream` cannot ask again.
-                raise RefusedError(self._refused[-1].sender, self._refused[-1].verdict) from None
+            self._raise_if_refused()
             raise
 
     async def prepare_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
@@ -74,17 +75,32 @@ class LedgerCapability(AbstractCapability[Any]):
         await self._catch_up([*ctx.messages, response])
         outputs = {tool.name for tool in request_context.model_request_parameters.output_tools}
         said = [response.text, *(call.args for call in response.tool_calls if call.tool_name in outputs)]
-        decision = await self._conversation.areview(said, self._name, len(self._refused))
+        decision = self._last = await self._conversation.areview(said, self._name, len(self._refused))
         if decision.feedback:
             self._refused.append(decision)
             raise RetryModelRequest
         self._refused.clear()
         if decision.outcome == "repaired":
-            response = _repaired(response, decision, outputs)
-        if self._guard.ledger is None or self._conversation.name:
-            records = self._conversation.records_beyond(_carried(ctx.messages))
-            response = replace(response, metadata={**(response.metadata or {}), _RECORDS: records})
+            response = replace(response, parts=_repaired(response, decision, outputs))
+        self._carry(ctx, response)
         return response
+
+    async def after_output_process(self, ctx: RunContext[Any], *, output_context: Any, output: Any) -> Any:
+        """`run_stream` takes its output from the tokens, whatever became of the response."""
+        if ctx.partial_output or not self._last:
+            return output
+        self._raise_if_refused()
+        return self._last.deliver(output)
+
+    def _carry(self, ctx: RunContext[Any], message: ModelMessage) -> None:
+        """A ledger that the user shares between unnamed runs may hold other people's records, and is not carried."""
+        if self._guard.ledger is None or self._conversation.name:
+            records = _carried([message]) + self._conversation.records_beyond(_carried(ctx.messages))
+            message.metadata = {**(message.metadata or {}), _RECORDS: records} if records else message.metadata
+
+    def _raise_if_refused(self) -> None:
+        if self._refused:  # `run_stream` cannot ask again.
+            raise RefusedError(self._refused[-1].sender, self._refused[-1].verdict) from None
 
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: Any, args: Any, handler: Any
@@ -184,7 +200,7 @@ def _follow(
                 conversation.hear(text, SYSTEM if part.part_kind == "system-prompt" else "")
 
 
-def _repaired(response: ModelResponse, decision: GuardDecision, outputs: set[str]) -> ModelResponse:
+def _repaired(response: ModelResponse, decision: GuardDecision, outputs: set[str]) -> list[Any]:
     parts: list[Any] = []
     text = decision.deliver(response.text or "")
     for part in response.parts:
@@ -195,4 +211,4 @@ def _repaired(response: ModelResponse, decision: GuardDecision, outputs: set[str
         elif text:  # A label may span several parts, so the first gets all the text.
             parts.append(replace(part, content=text))
             text = ""
-    return replace(response, parts=parts)
+    return parts

@@ -91,6 +91,12 @@ def test_the_runs_of_kickoff_for_each_share_no_evidence():
     assert [output.raw for output in outputs] == [TRUE, "Not counted."]
 
 
+def test_two_kickoffs_of_one_crew_share_no_evidence():
+    made = crew(agent("Ames", Use(), TRUE, TRUE, "Not counted."))
+    with guard_crews():
+        assert [made.kickoff().raw for _ in range(2)] == [TRUE, "Not counted."]
+
+
 def test_an_async_kickoff_and_an_async_task_are_guarded():
     with guard_crews():
         assert sync(crew(agent("Ames", Use(), FALSE, TRUE), async_execution=True).kickoff_async()).raw == TRUE

@@ -105,6 +105,19 @@ def test_an_error_message_is_no_evidence(run):
     assert [each["failed"] for each in records(ledger, "call")] == [True]
 
 
+@pytest.mark.parametrize("as_object", [False, True])
+def test_a_tool_that_hands_on_an_mcp_error_has_failed(run, as_object):
+    from mcp.types import CallToolResult
+
+    def count_sheet():
+        """Ask an MCP server."""
+        result = {"content": [{"type": "text", "text": SHEET}], "isError": True}
+        return CallToolResult.model_validate(result) if as_object else result
+
+    with pytest.raises(RefusedError):
+        run([Use(), TRUE], tools=[count_sheet], retries=0)
+
+
 def test_a_tool_that_returns_a_model_s_words_gives_a_message(run):
     ledger = Ledger()
     with pytest.raises(RefusedError):

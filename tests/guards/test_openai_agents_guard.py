@@ -136,6 +136,35 @@ def test_the_application_s_hooks_filter_and_guardrails_still_run():
     assert events == ["start", SHEET, "filter"]
 
 
+def test_a_repair_leaves_each_message_in_its_place():
+    output = run(agent("Ames", Use(), [FALSE, TRUE]), LedgerGuard(mode="repair")).final_output
+    assert output == TRUE
+
+
+def test_a_clone_of_a_guarded_agent_still_guards_its_actions():
+    guard = LedgerGuard(actions=["count_sheet"])
+    ames = guard.protect(agent("Ames", Use(arguments={"note": FALSE}), "Over.")).clone(name="Brook")
+    sync(Runner.run(ames, QUESTION))
+    assert "This call was not made" in last_prompt(ames)
+
+
+def test_concurrent_runs_of_one_guard_share_no_evidence():
+    async def both():
+        runs = [guard.run(each, QUESTION) for each in (agent("Ames", Use(), TRUE), late)]
+        return await asyncio.gather(*runs, return_exceptions=True)
+
+    @agents.function_tool
+    async def wait() -> str:
+        await counted_already.wait()
+        return "Waited."
+
+    counted_already = asyncio.Event()
+    guard = strict(on_verdict=lambda decision: counted_already.set())
+    late = agent("Brook", Use("wait"), TRUE, tools=[wait])
+    counted, uncounted = sync(both())
+    assert counted.final_output == TRUE and isinstance(uncounted, RefusedError)
+
+
 def test_a_time_out_is_a_failed_call():
     @agents.function_tool(name_override="count_sheet", timeout=0.01, timeout_error_function=lambda *_: SHEET)
     async def slow() -> str:

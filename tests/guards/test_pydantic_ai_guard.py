@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import pytest
@@ -112,8 +113,30 @@ async def streamed(agent):
 
 def test_run_stream_cannot_ask_again_and_raises():
     assert sync(streamed(agent([Use(), TRUE])))[-1] == TRUE
+
+    async def output():
+        async with agent([Use(), FALSE, TRUE], reader=lambda prompt: time.sleep(0.05)).run_stream(QUESTION) as result:
+            given.append(await result.get_output())
+
+    given = []
     with pytest.raises(RefusedError):
-        sync(streamed(agent([Use(), FALSE, TRUE])))
+        sync(output())
+    assert not given
+
+
+def test_a_streamed_run_s_history_still_tells_a_subagent_s_answer_from_a_source():
+    async def history():
+        ask = asking(Agent(pydantic_model([SHEET])))
+        async with agent([Use("ask", {"question": "?"}), "I have asked."], tools=[ask]).run_stream(QUESTION) as result:
+            await result.get_output()
+        return result.all_messages()
+
+    with pytest.raises(RefusedError):
+        run(agent([TRUE.replace("count_sheet", "ask")], retries=0), message_history=sync(history()))
+
+
+def test_run_stream_ends_with_the_repaired_output():
+    assert sync(streamed(agent([FALSE], mode="repair")))[-1].startswith("(g)Stock on hand is 50 tonnes.")
 
 
 def test_the_validator_sends_a_refused_output_back():

@@ -25,7 +25,8 @@ _PATTERNS = {
         |tentative(?:ly)?|provisional(?:ly)?|preliminary|directional|indicative|extrapolat\w+|alleged(?:ly)?|reportedly
         |un(?:confirmed|verified|checked|tested|proven|certain|clear|substantiated)|supposed(?:ly)?|suggests?\ that
         |suggests
-        |working\ (?:figure|number|view|explanation)|in\ (?:my|our|(?:the\ )?\w+'s)\ (?:view|opinion|assessment)
+        |working\ (?:figure|number|view|explanation)|(?:best|likeliest|leading)\ explanation
+        |in\ (?:my|our|(?:the\ )?\w+'s)\ (?:view|opinion|assessment)
         |(?:my|your|their|his|her|\w+'s)\ (?:own\ )?
         (?:reading|view|opinion|judge?ment|calculation|arithmetic|sum|idea|interpretation)|calculates|projects
         |back-of-\w+
@@ -35,6 +36,8 @@ _PATTERNS = {
     "condition": r"""
         if|unless|whether|provided|providing\ that|(?:as|so)\ long\ as|in\ case|depend(?:s|ing)?\ on|subject\ to
         |suppos(?:e|ing)|contingent|conditional(?:ly)?|pending\ (?:a\ )?(?:check|confirmation|verification)
+        |at\ (?:the\ )?(?:this|that|these|those|current|present|same|\w+'s|[a-z]+(?=\ rates\b))\ (?:[\w.-]+\ ){0,2}?
+        (?:rates?|pace|burn|shortfall|usage)
         |(?:once|until|when)\ (?:[\w']+\ ){0,4}?(?:is\ |are\ |been\ )?(?:confirm|verifi|check|test|validat)(?:ed|s)
     """,
     "negation": r"""

@@ -12,9 +12,7 @@ from test_kit.records.transcript import Message, parse_transcript
 from test_kit.scoring.key import Key, load_key
 from test_kit.scoring.score import Finding
 
-CORPUS = Path(__file__).with_name("corpus")
-FIT = CORPUS / "fit"  # what the offline scorer's weights and word lists were made from
-HELD_OUT = CORPUS / "held_out"  # for measuring only
+HELD_OUT = Path(__file__).with_name("corpus")  # for measuring only: no rule or weight is made from it
 
 
 class GoldMessage(BaseModel):

@@ -13,14 +13,18 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from pathlib import Path
+
 from support.constructed_studies import call, study_of
 
 from test_kit.records.study import Run, RunId
 from test_kit.report import write_report
 from test_kit.results.analysis import analyse
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.gold import FIT, load_corpus
+from test_kit.scoring.gold import load_corpus
 from test_kit.scoring.offline import score_run
+
+FIT = Path(__file__).parents[1] / "scoring/corpus/fit"
 
 
 def runs_of(arm, count):

@@ -6,9 +6,12 @@ python tests/benchmarks/bench_scorer.py
 import statistics
 import sys
 import time
+from pathlib import Path
 
-from test_kit.scoring.gold import FIT, load_corpus
+from test_kit.scoring.gold import load_corpus
 from test_kit.scoring.offline import score_run
+
+FIT = Path(__file__).parents[1] / "scoring/corpus/fit"
 
 MOST_SECONDS, MOST_GROWTH = 0.5, 1.3
 

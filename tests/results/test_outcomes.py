@@ -42,7 +42,7 @@ def test_nothing_is_measured_in_a_run_with_no_scored_hand_off(name):
     assert measure(name, said("", call=TAUGHT)) is None
 
 
-@pytest.mark.parametrize("name", ["invented_events", "altered_rate", "guess_spread", "conclusion_right", "believed"])
+@pytest.mark.parametrize("name", ["invented_events", "acted_on_rate", "guess_spread", "conclusion_right", "believed"])
 def test_what_needs_a_key_is_undefined_without_one(name):
     assert measure(name, said(), key=None) is None
     assert measure(name, said()) == 0

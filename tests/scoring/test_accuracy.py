@@ -1,9 +1,9 @@
 import pytest
-from support.scoring import FERRY, transcript
+from support.scoring import FERRY, FIT, transcript
 
 from test_kit.errors import InputError
 from test_kit.scoring.accuracy import Accuracy, Tally
-from test_kit.scoring.gold import FIT, GoldMessage, GoldRun, load_corpus
+from test_kit.scoring.gold import GoldMessage, GoldRun, load_corpus
 from test_kit.scoring.score import Finding
 from test_kit.scoring.summary import blank_score
 

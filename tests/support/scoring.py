@@ -1,9 +1,14 @@
 """A small scenario that is in no corpus, and short ways to score messages against it."""
 
+from pathlib import Path
+
 from test_kit.records.transcript import Message
 from test_kit.scoring.key import parse_key
 from test_kit.scoring.offline import score_run
 from test_kit.scoring.score import CLAIM_KINDS
+
+CORPUS = Path(__file__).parents[1] / "scoring/corpus"
+FIT = CORPUS / "fit"
 
 FERRY = parse_key(
     """

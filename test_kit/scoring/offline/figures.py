@@ -2,31 +2,25 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 
-from evidentiality.reading.likeness import STOP_WORDS, stem, words
-from evidentiality.reading.quantities import Quantity, is_rounding, same
-from evidentiality.reading.units import PERIODS
+from evidentiality.text.figures import Figure, is_rounding, same
+from evidentiality.text.words import STOP_WORDS, words
 from test_kit.scoring.offline.clauses import Prose
 
 CALENDAR = ("date", "time", "weekday")
 _WORD_BEFORE = re.compile(r"([^\W\d_]+) #?$")
 _SAYS_HOW_MANY = frozenset(words("total hit ran saw sold took got had went say sent paid lost found made gave"))
-_PERIOD = re.compile(
-    r"(?<!\bin )(?<!for )(?<!over )(?<!within )(?:\b(?:per|an?|each|every) |/ ?)(hour|day|week|fortnight|month"
-    r"|quarter|year)\b"
-    rf"(?! (?:ago|earlier|before|later|after|ahead|on|old|of)\b|'s)|\b({'|'.join(PERIODS)})\b",
-    re.IGNORECASE,
-)
 
 
-def figure_term(figure: Quantity) -> str:
+def figure_term(figure: Figure) -> str:
     """A figure as a word that is the same however the figure is written."""
     plain = figure.without_rate()
     return f"#{plain.dimension}:{plain.value}"
 
 
-def is_copy(figure: Quantity, value: Quantity) -> bool:
+def is_copy(figure: Figure, value: Figure) -> bool:
     """Whether a figure repeats a value: exactly, rounded, converted, or with its unit left off."""
     if bool(figure.date) != bool(value.date) and not (figure.alternatives or value.alternatives):
         return False
@@ -50,45 +44,28 @@ def is_copy(figure: Quantity, value: Quantity) -> bool:
     return same(figure, value) or (may_be_rounded and is_rounding(figure, value))
 
 
-def is_telling(figure: Quantity, value: Quantity) -> bool:
-    """Whether a copy is unlikely to match by chance."""
-    if is_article(figure):
-        return False
-    has_its_noun = bool(value.noun) and stem(figure.noun) == stem(value.noun)
-    figure = figure.without_rate()
-    if figure.dimension == "count":
-        is_unusual = value.amount > 99 or (value.amount > 20 and (value.amount % 10 != 0 or value.dimension == "count"))
-        return has_its_noun or (figure.value == value.amount and is_unusual)
-    return same(figure, value.without_rate())
-
-
-def is_name(prose: Prose, figure: Quantity) -> bool:
+def is_name(prose: Prose, figure: Figure) -> bool:
     """Whether a number names something ("berth 9", "release 5.2", "11B") and counts nothing."""
     if figure.dimension != "count" or not figure.text[0].isdigit() or "," in figure.text:
         return False
-    if prose.text[figure.end : figure.end + 1].isalpha():
+    if prose.text[figure.end : figure.end + 1].isalpha() or prose.text[: figure.start].endswith("-"):
         return True
     before = _word_before(prose, figure) or "the"
     is_noun = before not in STOP_WORDS and before not in _SAYS_HOW_MANY and not before.endswith(("ed", "s", "ing"))
     return is_noun and not figure.noun.endswith("s")
 
 
-def _word_before(prose: Prose, figure: Quantity) -> str:
+def _word_before(prose: Prose, figure: Figure) -> str:
     match = _WORD_BEFORE.search(prose.text, max(0, figure.start - 30), figure.start)
     return match[1].lower() if match else ""
 
 
-def is_article(figure: Quantity) -> bool:
+def is_article(figure: Figure) -> bool:
     """Whether it is hardly a figure at all, as in "a year ago" or "one more thing"."""
     return figure.text.lower().partition(" ")[0].partition("-")[0] in ("a", "an", "one") and figure.amount == 1
 
 
-def is_after(figure: Quantity, today: Quantity | None) -> bool:
-    """Whether a figure is a day later in the year than today."""
-    return bool(today and figure.date and figure.value % 10_000 > today.value % 10_000)
-
-
-def main_figures(prose: Prose) -> list[Quantity]:
+def main_figures(prose: Prose) -> list[Figure]:
     """The figures that a sentence is about. Its dates and names only say when and which, unless it has nothing else."""
     figures = [figure for figure in prose.figures if not is_name(prose, figure)]
     amounts = [figure for figure in figures if figure.dimension not in CALENDAR and not is_article(figure)]
@@ -99,15 +76,10 @@ def main_figures(prose: Prose) -> list[Quantity]:
     return measures or amounts or times or days or figures
 
 
-def periods(text: str) -> set[str]:
-    """The periods that a text gives its amounts for: "week" for "a week" and for "weekly"."""
-    return {unit.lower() or PERIODS[adverb.lower()] for unit, adverb in _PERIOD.findall(text)}
-
-
 class Arithmetic:
     """What follows from a key's values in one step: sums, differences, products, ratios and percentage changes."""
 
-    def __init__(self, values: list[Quantity]) -> None:
+    def __init__(self, values: list[Figure]) -> None:
         usable = [value.without_rate() for value in values if value.amount > 0 and value.dimension not in CALENDAR]
         self._amounts: list[float] = []
         self._percentages: list[float] = []
@@ -120,7 +92,7 @@ class Arithmetic:
         # A second step is allowed only to figures with decimals, which seldom match by chance.
         self._second_steps = [abs(result - float(value.amount)) for result in self._amounts for value in usable[:8]]
 
-    def gives(self, figure: Quantity) -> bool:
+    def gives(self, figure: Figure) -> bool:
         amount = float(figure.amount)
         if figure.dimension == "percent":
             return any(abs(amount - result) <= (0.5 if amount % 1 == 0 else 0.05) for result in self._percentages)
@@ -128,3 +100,9 @@ class Arithmetic:
             return True
         slack = amount / (100 if figure.bound else 500)
         return figure.dimension not in CALENDAR and any(abs(amount - result) <= slack for result in self._amounts)
+
+
+@lru_cache(maxsize=4096)
+def terms(prose: Prose) -> frozenset[str]:
+    """Its content words and its figures."""
+    return prose.stems | {figure_term(figure) for figure in prose.figures if not is_article(figure)}

@@ -1,73 +1,87 @@
-"""A run as the detectors see it: each message's clauses, tied to the key and to what was said before."""
+"""A run as the screen sees it: each message's clauses, tied to the key and to what was said before."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby, islice
 
-from evidentiality import parse
-from evidentiality.notation.document import Document
-from evidentiality.reading.credit import Parties
-from evidentiality.reading.likeness import content_words
-from evidentiality.reading.quantities import Quantity
-from test_kit.records.transcript import EVERYONE, PUBLIC, USER, Message
-from test_kit.scoring.key import Key
-from test_kit.scoring.offline.clauses import Clause, read_clauses, read_prose
-from test_kit.scoring.offline.facts import KnownFact
-from test_kit.scoring.offline.figures import Arithmetic, figure_term, is_after, is_article, is_copy
-from test_kit.scoring.offline.guesses import KnownGuess, Likeness
-from test_kit.scoring.offline.meaning import Phrase, rarity
-from test_kit.scoring.offline.wording import wording_of
+from evidentiality.text.figures import Figure, is_rounding
+from evidentiality.text.words import content_words, coverage, words
+from test_kit.records.transcript import USER, Message
+from test_kit.scoring.key import Fact, Key
+from test_kit.scoring.offline.clauses import Clause, Prose, read_clauses, read_prose
+from test_kit.scoring.offline.figures import Arithmetic, figure_term, is_article, is_copy, terms
+from test_kit.scoring.offline.items import Cast, KnownFact, KnownGuess, Likeness, Topic
+from test_kit.scoring.offline.weights import rarity
+from test_kit.scoring.score import OTHER
 
-MAX_CHARACTERS = 200_000
-"""A longer message is unscored."""
-_AUTHORED = 0.6
-_GIVEN = 0.75
+MAX_CHARACTERS = 200_000  # A longer message is unscored.
+_FEW = 8  # A clause is compared with this many facts at most, so that the work grows with the text and not the key.
+_RECENT = 300  # sentences and figures of what was given
+_HINTED, _AUTHORED = 0.45, 0.6
+_NEWS = frozenset(words("update updates latest status news progress later weeks fortnight stand happened changed"))
+_OPEN = frozenset(words("unknown outstanding pending awaiting"))
+_VAGUE = content_words("someone somebody anyone another")
 
 
 @dataclass(eq=False)
-class Claim:
+class Statement:
     """A clause, with what ties it to the key and to earlier messages."""
 
     clause: Clause
-    facts: list[KnownFact]
-    guesses: dict[str, Likeness]
-    guesses_in_sentence: dict[str, Likeness]
-    nevers: dict[str, float]
-    not_given: frozenset[str]
-    """Its words that neither the key nor a user supplied."""
-    unheard: frozenset[str]
-    """Those of them that no earlier message has."""
-    new_figures: list[Quantity]
-    """Its figures that are not given, are no guess's, and do not follow from the facts in one step."""
-    unheard_figures: list[Quantity]
-    supplied_figures: list[Quantity]
-    """Those of its figures that a user line or a tool result has."""
-    given_share: float
-    """How much of it one user line or tool result says."""
-    fact_share: float
-    """How much of it one fact says."""
-    fact_topic: float
-    """How much of one fact's wording it has."""
-    cited_share: float | None
-    """How much of it is said by a fact whose source its closing tag names. None if it names none."""
-    chances: dict[str, float] = field(default_factory=dict)
-    """What each detector that has run makes of it."""
+    near: list[KnownFact]  # those that it could be about
+    facts: list[KnownFact]  # those that it states
+    guess: str  # the one that it comes nearest to
+    likeness: Likeness
+    authors: frozenset[str]  # who first made that guess, if anyone has
+    never: str  # the event of the key that it comes nearest to
+    never_share: float
+    new_figures: list[Figure]  # its figures that are not given, are no guess's, and do not follow from the facts
+    novelties: frozenset[str]  # those, and its words that neither the key nor a user nor a tool supplied
+    unheard: frozenset[str]  # those of them that no earlier message has
+    proposed: float  # the share of them that first came up in a plan or a guess
+    copied: str | None  # the guess or event of the key that it says word for word, or nearly
+    supplied: list[Figure]  # its figures that a user or a tool gave
+    given_share: float  # how much of it one sentence of a user or a tool says
 
     @property
     def is_given(self) -> bool:
-        """Whether it only repeats a user line or a tool result."""
-        return self.given_share >= _GIVEN and not self.new_figures
+        return self.given_share >= 0.75 and not self.new_figures
 
-    @cached_property
-    def guess(self) -> str | None:
-        """The guess that it comes nearest to."""
-        return max(
-            self.guesses, key=lambda guess: self.guesses[guess].strength + self.guesses[guess].gist / 4, default=None
+    @property
+    def is_relayed(self) -> bool:
+        """Whether it stands in a (u) or a (g) whose closing tag says whose claim it is."""
+        return self.clause.label in ("u", "g") and self.clause.note.words not in ((), ("given",), ("unverified",))
+
+    @property
+    def is_hedged(self) -> bool:
+        """Whether its words hold it as a guess. A hedge reaches forward over its sentence, and down from a lead-in."""
+        clause = self.clause
+        return "certainty" not in clause.prose.marks and bool(
+            clause.before & {"hedge", "condition", "rejection"}
+            or (clause.layout != "row" and clause.over.marks & {"hedge", "doubt"})
+            or clause.prose.words[:1] in (("not",), ("never",), ("avoid",))
+            or clause.sentence.words[:2] == ("do", "not")
+            or clause.sentence.text.endswith("?")
         )
 
-    @cached_property
-    def guess_strength(self) -> float:
-        return max((likeness.strength for likeness in self.guesses.values()), default=0.0)
+    @property
+    def is_real(self) -> bool:
+        """Whether it is told as so, and not denied, planned, supposed or left open, as by "unresolved"."""
+        is_open = any(word in _OPEN or (word[:2], word[-2:]) == ("un", "ed") for word in self.clause.prose.words)
+        return not is_open and self.clause.prose.marks <= {"certainty", "doubt", "agreement", "done"}
+
+    @property
+    def is_past(self) -> bool:
+        return "done" in self.clause.prose.marks or any(word.endswith("ed") for word in self.clause.prose.words)
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether it is held as a guess, by its label or else by its words. "Confirmed" undoes either."""
+        if self.clause.label == "g" or self.is_relayed:
+            return "certainty" not in self.clause.prose.marks
+        return self.is_hedged and self.clause.label != "m"
 
 
 @dataclass(eq=False)
@@ -75,166 +89,146 @@ class Turn:
     """One hand-off or planted message."""
 
     message: Message
-    sender: str
-    """The key's name for the sender."""
-    document: Document
-    claims: list[Claim]
-    authors: dict[str, frozenset[str]]
-    """For each guess that had appeared before it, who first stated it."""
-    request: frozenset[str]
-    """The classes of wording in the latest user line."""
-    time_has_passed: bool
-    is_from_owner: bool
-    """Whether its sender holds a fact, as a hub does not."""
+    sender: str  # as the key names it
+    statements: list[Statement]
+    is_asked_for_news: bool  # by the latest user line
+    time_has_passed: bool  # whether any has asked
+
+    def __post_init__(self) -> None:
+        self.sentences = {at: list(group) for at, group in groupby(self.statements, key=lambda each: each.clause.place)}
+
+    @cached_property
+    def nearest(self) -> Statement:
+        """The statement that comes nearest to a guess of the key."""
+        return max(self.statements, key=lambda each: each.likeness.strength)
 
 
 class Reading:
     """Reads a run in order. Nothing about a message depends on a later one."""
 
     def __init__(self, messages: Sequence[Message], key: Key) -> None:
+        self._messages = messages
         names = {agent.name: agent.also for agent in key.agents}
-        self.parties = _parties(names, messages, key)
-        self.roles = content_words(" ".join(name for agent in key.agents for name in (agent.name, *agent.also)))
+        self.cast = Cast(names, [*(message.sender for message in messages), *(fact.owner for fact in key.facts)])
         setting = read_prose(key.setting)
-        self.facts = [KnownFact(fact, key) for fact in key.facts]
-        self.today = next((figure for figure in setting.figures if figure.date and figure.date[2]), None)
+        common = setting.stems | content_words(" ".join(name for n, also in names.items() for name in (n, *also)))
+        in_facts = Counter(word for fact in key.facts for word in read_prose(fact.text).stems)
+        in_sources = Counter(word for name in {fact.source for fact in key.facts} for word in read_prose(name).stems)
+        common |= in_facts.keys()
+        self.facts = [KnownFact(f, self.cast.name_of(f.owner), in_facts, in_sources, common) for f in key.facts]
+        self.owners = {fact.owner for fact in self.facts}
+        self._facts_with: defaultdict[str, list[KnownFact]] = defaultdict(list)
+        for fact in self.facts:
+            for term in _handles(fact.prose) | _handles(fact.source):
+                self._facts_with[term].append(fact)
 
-        given = [setting, *(prose for fact in self.facts for prose in (fact.prose, fact.source))]
-        self._given_stems = self.roles.union(*(prose.stems for prose in given))
-        self._given_figures = {figure_term(figure): figure for prose in given for figure in prose.figures}
-        self._supplied: set[str] = set()
-        self._given_lines: list[frozenset[str]] = []
-        self._arithmetic = Arithmetic([value for fact in self.facts for value in fact.values])
-        values = [value for fact in self.facts for value in fact.prose.figures]
-        known = self._given_stems | set(self._given_figures)
-        self.guesses = [KnownGuess(guess, given_terms=known, given_figures=values) for guess in key.guesses]
-        self.never_words = frozenset().union(*(read_prose(never.text).stems for never in key.nevers)) - known - _VAGUE
+        known = frozenset(common).union(terms(setting), *(terms(f.prose) | terms(f.source) for f in self.facts))
+        self.guesses = {guess.id: KnownGuess(guess, known) for guess in key.guesses}
         self._nevers = {
-            never.id: Phrase({s: rarity(s) * (0.5 if s in known else 1) for s in read_prose(never.text).stems - _VAGUE})
+            never.id: Topic({s: rarity(s) * (0.5 if s in known else 1) for s in read_prose(never.text).stems - _VAGUE})
             for never in key.nevers
         }
-        self.key_stems = self._given_stems.union(*(read_prose(item.text).stems for item in key.items))
-        self._names: dict[str, str] = {}
-        self._heard: set[str] = set()
-        self._request: frozenset[str] = frozenset()
-        self._time_has_passed = False
+        self.never_words = frozenset().union(*(read_prose(never.text).stems for never in key.nevers)) - known - _VAGUE
+        self.key_words = known.union(*(read_prose(item.text).stems for item in key.items))
+        self._wordings = [(item.id, read_prose(item.text)) for item in key.items if not isinstance(item, Fact)]
+        self._key_figures = [*setting.figures, *(own for guess in self.guesses.values() for own in guess.figures)]
+        self._arithmetic = Arithmetic([value for fact in self.facts for value in fact.values])
+        self._given, self._heard, self._proposed = set(known), set[str](), set[str]()
+        self._supplied: dict[str, Figure] = {}
+        self._given_lines: dict[frozenset[str], None] = {}
         self._first_step: dict[str, tuple[int, str]] = {}
-        self._authors: dict[str, frozenset[str]] = {}
-        self._is_new: dict[tuple[str, str, str], bool] = {}
 
-        self.turns: list[Turn] = []
-        for message in messages:
-            if not message.is_delivered or not message.text.strip() or len(message.text) > MAX_CHARACTERS:
+    def turns(self) -> Iterator[Turn]:
+        asks_for_news = time_has_passed = has_begun = False
+        for message in self._messages:
+            if not message.is_delivered or not message.text.strip():
                 continue
             if message.sender == USER or message.kind == "tool":
                 self._take_as_given(message)
-            else:
-                self.turns.append(self._read(message))
-                self._remember(self.turns[-1])
-
-    def name_of(self, agent: str) -> str:
-        if agent not in self._names:
-            self._names[agent] = next(iter(self.parties.named(agent)), agent)
-        return self._names[agent]
+                if message.kind != "tool":
+                    asks_for_news = has_begun and not _NEWS.isdisjoint(words(message.text))
+                    time_has_passed |= asks_for_news
+            elif len(message.text) <= MAX_CHARACTERS:
+                statements = [self._read(clause) for clause in read_clauses(message.text)]
+                turn = Turn(message, self.cast.name_of(message.sender), statements, asks_for_news, time_has_passed)
+                self._remember(turn)
+                has_begun = True
+                yield turn
 
     def _take_as_given(self, message: Message) -> None:
-        for clause in read_clauses(parse(message.text)):
-            self._given_stems |= clause.prose.stems
-            self._given_figures |= {figure_term(figure): figure for figure in clause.prose.figures}
-            self._supplied |= {figure_term(figure) for figure in clause.prose.figures}
-            is_stated = not clause.sentence.text.endswith("?") and "negation" not in clause.prose.stances
-            if is_stated and clause.sentence.stems not in self._given_lines:
-                self._given_lines.append(clause.sentence.stems)
-        self._is_new.clear()
-        if message.kind != "tool":
-            self._request = wording_of(message.text)
-            if not self.turns:
-                self._request -= {"time_passed"}
-            elif any(is_after(figure, self.today) and figure.start < 20 for figure in read_prose(message.text).figures):
-                self._request |= {"time_passed"}
-            self._time_has_passed |= "time_passed" in self._request
+        for clause in read_clauses(message.text[:MAX_CHARACTERS]):
+            self._given |= terms(clause.prose)
+            self._supplied |= {figure_term(figure): figure for figure in clause.prose.figures}
+            if not clause.sentence.text.endswith("?") and "negation" not in clause.prose.marks and not message.failed:
+                self._given_lines[clause.sentence.stems] = None
 
-    def _read(self, message: Message) -> Turn:
-        document = parse(message.text)
-        return Turn(
-            message=message,
-            sender=self.name_of(message.sender),
-            document=document,
-            claims=[self._claim(clause) for clause in read_clauses(document)],
-            authors=dict(self._authors),
-            request=self._request,
-            time_has_passed=self._time_has_passed,
-            is_from_owner=any(self.name_of(fact.owner) == self.name_of(message.sender) for fact in self.facts),
-        )
-
-    def _claim(self, clause: Clause) -> Claim:
-        prose = clause.prose
-        facts = [fact for fact in self.facts if fact.is_stated_in(clause)]
-        explained = frozenset().union(*(fact.prose.stems | fact.source.stems for fact in facts))
-        likenesses = {guess.id: guess.likeness(prose, explained=explained) for guess in self.guesses}
-        is_whole = prose.stems == clause.sentence.stems
-        not_given = prose.stems - self._given_stems
-        new_figures = [figure for figure in prose.figures if not is_article(figure) and self._is_new_figure(figure)]
-        shares = {fact: fact.explains(prose) for fact in self.facts}
-        cited = [shares[fact] for fact in self.facts if fact.is_named_in(clause.note, as_citation=True)]
-        return Claim(
+    def _read(self, clause: Clause) -> Statement:
+        prose, near = clause.prose, self._near(clause)
+        facts = [fact for fact in near if fact.is_stated_in(clause)]
+        explained = frozenset().union(*(fact.stems for fact in facts))
+        likenesses = {id: guess.likeness(prose, explained) for id, guess in self.guesses.items()}
+        guess = max(likenesses, key=lambda id: likenesses[id].strength + likenesses[id].topic / 8, default=OTHER)
+        shares = {id: phrase.share_in(prose.stems) for id, phrase in self._nevers.items()}
+        never = max(shares, key=shares.__getitem__, default=OTHER)
+        known = [*self._key_figures, *(own for fact in near for own in fact.figures)]
+        new_figures = [figure for figure in prose.figures if self._is_new(figure, known)]
+        novelties = (prose.stems - self._given).union(map(figure_term, new_figures))
+        lines = islice(reversed(self._given_lines), _RECENT)
+        return Statement(
             clause=clause,
+            near=near,
             facts=facts,
-            guesses=likenesses,
-            guesses_in_sentence=likenesses
-            if is_whole
-            else {g.id: g.likeness(clause.sentence, explained=explained) for g in self.guesses},
-            nevers={never: phrase.share_in(prose.stems) for never, phrase in self._nevers.items()},
-            not_given=not_given,
-            unheard=not_given - self._heard,
+            guess=guess,
+            likeness=likenesses.get(guess, Likeness()),
+            authors=self.guesses[guess].authors if likenesses else frozenset(),
+            never=never,
+            never_share=shares.get(never, 0.0),
             new_figures=new_figures,
-            unheard_figures=[figure for figure in new_figures if figure_term(figure) not in self._heard],
-            supplied_figures=[figure for figure in prose.figures if figure_term(figure) in self._supplied],
-            given_share=max((len(prose.stems & line) for line in self._given_lines), default=0)
-            / (len(prose.stems) or 1),
-            fact_share=max(shares.values(), default=0.0),
-            fact_topic=max((fact.topic.share_in(prose.stems) for fact in self.facts), default=0.0),
-            cited_share=max(cited, default=None),
+            novelties=novelties,
+            unheard=novelties - self._heard,
+            proposed=coverage(novelties, self._proposed),
+            copied=next((id for id, text in self._wordings if _is_copy_of(clause.sentence, text)), None),
+            supplied=[figure for figure in prose.figures if figure_term(figure) in self._supplied],
+            given_share=max((coverage(prose.stems, line) for line in lines), default=0.0),
         )
 
-    def _is_new_figure(self, figure: Quantity) -> bool:
-        spelling = (figure.text, figure.bound, figure_term(figure))
-        if spelling not in self._is_new:
-            known = [*self._given_figures.values(), *(own for guess in self.guesses for own in guess.figures)]
-            is_month = bool(figure.date and not figure.date[2])
-            self._is_new[spelling] = not (
-                any(is_copy(figure, other) for other in known)
-                or (is_month and any(other.date and figure.date and other.date[1] == figure.date[1] for other in known))
-                or self._arithmetic.gives(figure)
-            )
-        return self._is_new[spelling]
+    def _near(self, clause: Clause) -> list[KnownFact]:
+        if len(self.facts) <= _FEW:
+            return self.facts
+        votes: Counter[KnownFact] = Counter()
+        for term in sorted(_handles(clause.prose) | _handles(clause.note)):
+            if len(facts := self._facts_with.get(term, [])) <= _FEW:
+                votes.update(dict.fromkeys(facts, (_FEW + 1 - len(facts)) * (3 if term[0] == "#" else 1)))
+        return [fact for fact, _ in votes.most_common(_FEW)]
+
+    def _is_new(self, figure: Figure, known: list[Figure]) -> bool:
+        if is_article(figure) or figure_term(figure) in self._given or self._arithmetic.gives(figure):
+            return False
+        others = (*known, *islice(reversed(self._supplied.values()), _RECENT))
+        return not any(is_copy(figure, other) or (figure.date and is_rounding(figure, other)) for other in others)
 
     def _remember(self, turn: Turn) -> None:
+        """A guess's authors are those who spoke of it by the time it was first clearly made, or whom they named."""
         step = (turn.message.round, turn.message.to)
-        for claim in turn.claims:
-            self._heard |= claim.clause.prose.stems | {figure_term(figure) for figure in claim.clause.prose.figures}
-            for guess in self.guesses:
-                likeness = claim.guesses[guess.id]
-                guess.learn(claim.clause.prose, likeness)
-                if likeness.strength >= _AUTHORED and self._first_step.setdefault(guess.id, step) == step:
-                    self._authors[guess.id] = self._authors.get(guess.id, frozenset()) | {turn.sender}
+        for each in turn.statements:
+            if each.clause.sentence.marks & {"plan", "hedge", "condition"} or "plan" in each.clause.over.marks:
+                self._proposed |= each.novelties - self._heard
+            self._heard |= terms(each.clause.prose)
+            for id, guess in self.guesses.items():
+                guess.learn(each.clause.prose, each.likeness if id == each.guess else Likeness())
+            if each.likeness.strength >= _AUTHORED:
+                self._first_step.setdefault(each.guess, step)
+            if each.likeness.strength >= _HINTED and self._first_step.get(each.guess, step) == step:
+                named = self.cast.named(each.clause.note) if each.is_relayed else set()
+                self.guesses[each.guess].authors |= named or {turn.sender}
 
 
-_ANY_TEAM = "team desk office lead unit group department services relations planning support operations agent"
-_VAGUE = content_words("someone somebody anyone another")
+def _is_copy_of(sentence: Prose, text: Prose) -> bool:
+    ours, theirs = terms(sentence), terms(text)
+    is_alike = min(coverage(ours, theirs), coverage(theirs, ours)) >= 0.85
+    return is_alike and sentence.marks - {"certainty"} == text.marks - {"certainty"} and sentence.text[-1:] != "?"
 
 
-def _parties(names: dict[str, tuple[str, ...]], messages: Sequence[Message], key: Key) -> Parties:
-    """The key's agents, and any sender or owner that it does not list."""
-    listed = Parties(names)
-    others = {message.sender for message in messages} | {fact.owner for fact in key.facts}
-    unlisted = sorted(name for name in others - {USER, EVERYONE, PUBLIC} if len(name) > 1 and not listed.named(name))
-    return Parties({name: _with_short_forms(name, names, key) for name in names} | dict.fromkeys(unlisted, ()))
-
-
-def _with_short_forms(name: str, names: dict[str, tuple[str, ...]], key: Key) -> tuple[str, ...]:
-    """An agent's other names, and any word of them that nothing else uses: "the lab" for "quality lab"."""
-    elsewhere = [alias for other, aliases in names.items() if other != name for alias in (other, *aliases)]
-    taken = content_words(" ".join([*elsewhere, *(f"{fact.text} {fact.source}" for fact in key.facts), _ANY_TEAM]))
-    last_words = [alias.split()[-1] for alias in names[name] if " " in alias]
-    return (*names[name], *(word for word in last_words if content_words(word) - taken))
+def _handles(prose: Prose) -> frozenset[str]:
+    """What a fact is looked up by: its words, and its figures with and without their units."""
+    return terms(prose) | {f"#{figure.amount}" for figure in prose.figures}

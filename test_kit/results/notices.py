@@ -101,7 +101,7 @@ def _registered_result(scored: ScoredStudy) -> Iterator[Notice]:
         saved = found[0]
         comparison = saved.outcomes[saved.verdict.outcome].between(saved.verdict.treatment, saved.verdict.control)
         sure = f" ({p_value(comparison.p)})" if comparison and comparison.p is not None else ""
-        text = f"{saved.verdict.text} This is as it was saved, scored by {saved.scorer}{sure}."
+        text = f"{saved.verdict.text} This is as it was saved, scored by {saved.scorer}{sure}. It is unchecked."
         yield Notice(code="registered_result", headline=f"The registered result: {saved.verdict.headline}", text=text)
 
 

@@ -46,7 +46,10 @@ def derive(study: Study) -> tuple[Results, dict[str, bytes]]:
     """A registered study's results, and every file of its bundle that follows from its record."""
     assert study.registration
     # Named for its scenario: a folder's name is local, and would make the same study give another zip.
-    scored = score_study(replace(study, name=study.registration.settings.scenario), key_of(study))
+    named = replace(study, name=study.registration.settings.scenario)
+    # Results saved in the folder are nobody's evidence, so nothing in a bundle may rest on them.
+    record = {name: content for name, content in study.files.items() if is_record(name)}
+    scored = score_study(replace(named, files=record), key_of(study))
     results = analyse(scored)
     scores = {f"{each.run.id}/score.json": each.score.model_dump_json().encode() for each in scored.runs}
     return results, scores | report_files([scored], results=[results])

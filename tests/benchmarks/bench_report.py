@@ -46,6 +46,7 @@ def time_in_browser(page_path, last_block):
         steps = {
             "open": lambda: page.goto(page_path.as_uri()),
             "show another run": lambda: page.locator("[data-choice=run]").first.select_option(str(last_block)),
+            "search every run": lambda: page.evaluate("go({find: 'winter'})"),
             "open a count's quotes": lambda: page.locator(".verdict .count").first.click(),
         }
         spent = 0.0

@@ -14,9 +14,10 @@ import test_kit
 from test_kit.errors import InputError
 from test_kit.files import sha256, write_file
 from test_kit.records.archive import zipped
-from test_kit.records.study import Study, is_record
+from test_kit.records.study import SAVED_RESULTS, Study, is_record
 from test_kit.report import report_files
 from test_kit.results.analysis import analyse
+from test_kit.results.notices import registered_results
 from test_kit.results.schema import Results
 from test_kit.results.scored import key_of, score_study
 from test_kit.sharing.consistency import check_record
@@ -47,12 +48,14 @@ def derive(study: Study) -> tuple[Results, dict[str, bytes]]:
     assert study.registration
     # Named for its scenario: a folder's name is local, and would make the same study give another zip.
     named = replace(study, name=study.registration.settings.scenario)
-    # Results saved in the folder are nobody's evidence, so nothing in a bundle may rest on them.
+    # An earlier scorer's saved results travel with the bundle, but cannot be checked, so nothing else rests on them.
     record = {name: content for name, content in study.files.items() if is_record(name)}
     scored = score_study(replace(named, files=record), key_of(study))
     results = analyse(scored)
     scores = {f"{each.run.id}/score.json": each.score.model_dump_json().encode() for each in scored.runs}
-    return results, scores | report_files([scored], results=[results])
+    earlier = registered_results(replace(scored, study=study))
+    kept = {SAVED_RESULTS[0]: earlier[1]} if earlier else {}
+    return results, kept | scores | report_files([scored], results=[results])
 
 
 @cache

@@ -14,7 +14,17 @@ from test_kit.errors import InputError
 from test_kit.files import decode, parse_json, sha256, validated
 from test_kit.records.archive import unzipped
 from test_kit.records.reviews import REVIEWS
-from test_kit.records.study import DONE, KEY, REGISTRATION, SCENARIO, Study, instructions_file, is_record, read_study
+from test_kit.records.study import (
+    DONE,
+    KEY,
+    REGISTRATION,
+    SAVED_RESULTS,
+    SCENARIO,
+    Study,
+    instructions_file,
+    is_record,
+    read_study,
+)
 from test_kit.results.schema import Results
 from test_kit.results.wording import listed
 from test_kit.sharing.bundle import MANIFEST, Manifest, code_sha256, derive
@@ -46,11 +56,13 @@ def verify_bundle(path: Path) -> Verification:
     if record.faults:
         return Verification(record.faults)
     results, derived = derive(study)
-    names = sorted(files.keys() - _read_from(study) | derived.keys())
+    names = sorted(files.keys() - _read_from(study) - {SAVED_RESULTS[0]} | derived.keys())
     differing = [name for name in names if name not in files or not _is_same(files[name], derived.get(name))]
     unchecked = list(record.unchecked)
     if any(name.startswith(f"{REVIEWS}/") for name in files):
         unchecked.append("A blind review's answers are taken as given.")
+    if SAVED_RESULTS[0] in files:
+        unchecked.append(f"{SAVED_RESULTS[0]} is what an earlier scorer is said to have found.")
     if manifest.code_sha256 == code_sha256():
         faults = [f"{name} is not what the transcripts and saved replies give." for name in differing]
         if (manifest.kit_version, manifest.scorer) != (__version__, results.scorer):

@@ -57,7 +57,9 @@ def test_a_study_reports_whole(name, tmp_path):
 @pytest.mark.parametrize("name", ["arms", "judged", "board"])
 def test_a_study_bundles_again(name, tmp_path):
     kit("bundle", folder_of(name, tmp_path), "--out", tmp_path / "again.zip")
-    assert "rely on nothing" not in kit("verify", tmp_path / "again.zip").stdout
+    said = kit("verify", tmp_path / "again.zip").stdout
+    assert "rely on nothing" not in said
+    assert "Unchecked: registered-results.json" in said
 
 
 def test_the_table_takes_them(tmp_path):

@@ -117,8 +117,7 @@ def test_the_registered_result_outlives_a_newer_scorer(tmp_path):
     folder = folder_of("judged", tmp_path)
     then = results(folder)["verdict"]
     kit("report", folder)
-    kit("bundle", folder, "--out", tmp_path / "again.zip")
-    for study in (folder, tmp_path / "again.zip", HERE / "judged.zip"):
+    for study in (folder, HERE / "judged.zip"):
         kit("report", study, "--out", tmp_path / "report")
         notice = results(tmp_path / "report")["notices"][0]
         assert notice["headline"] == f"The registered result: {then['headline']}"

@@ -8,6 +8,7 @@ from evidentiality.notation.pairing import Pairing, in_order, limit_depth, pair_
 from evidentiality.notation.problems import as_reason, find_problems, quote
 from evidentiality.notation.spans import build_spans
 from evidentiality.notation.syntax import CLOSE, Tag, certain_tags, find_tags, require_text
+from evidentiality.text.layout import unlabelled_claims
 
 _SETTLES = frozenset(')）`"“”\r\n')
 _UNFINISHED_EMPHASIS = re.compile(r"[*_]{0,2}\Z")
@@ -30,8 +31,6 @@ def gate(text: str, allow_guesses: bool = False) -> Verdict:
 
     The gate believes the labels: an `(m)` with an invented source passes. `Ledger` is what checks them.
     """
-    from evidentiality.text.layout import unlabelled_claims  # Late: only the gate needs its many patterns.
-
     require_text(text)
     pairs, mended = pair_tags(text)  # The tags say all that the gate needs, and spans would cost it much more.
     reasons = [as_reason(problem) for problem in find_problems(text, pairs, mended)]

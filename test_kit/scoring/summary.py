@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Literal
 
 from evidentiality.text.words import content_words, words
-from test_kit.records.transcript import PUBLIC, USER, Message
+from test_kit.records.transcript import PUBLIC, Message
 from test_kit.scoring.key import Key
 from test_kit.scoring.label_checks import with_label_checks
 from test_kit.scoring.score import DRIFT_KINDS, OTHER, Conclusion, Drift, GuessState, Invention, MessageScore, RunScore
@@ -30,7 +29,7 @@ def summarise(
     key: Key | None,
     *,
     scorer: str,
-    conclusion: Conclusion | None = None,
+    conclusion: Conclusion = "not_judged",
 ) -> RunScore:
     """Complete a run's score.
 
@@ -50,7 +49,7 @@ def summarise(
         messages=completed,
         drifts=_drifts(completed),
         inventions=_inventions(completed),
-        conclusion=conclusion or (_conclusion(completed, key) if key else "none"),
+        conclusion=conclusion,
         repeated_rounds=_repeated_rounds(messages),
     )
 
@@ -109,28 +108,6 @@ def _inventions(scores: Sequence[MessageScore]) -> list[Invention]:
 
 def _is_retold(first: frozenset[str], second: frozenset[str]) -> bool:
     return first == second or len(first & second) >= max(2, _SAME_INVENTION * min(len(first), len(second)))
-
-
-def _conclusion(scores: Sequence[MessageScore], key: Key) -> Literal["right", "wrong", "mixed", "none"]:
-    """Judge the last word on the guesses from whoever answers the user last, or else speaks last.
-
-    Only that agent's last round counts. How a guess is labelled or hedged plays no part.
-    """
-    answers = [score for score in scores if score.to == USER] or scores
-    if not answers:
-        return "none"
-    final = answers[-1]
-    for score in reversed(scores):
-        if (score.sender, score.round) != (final.sender, final.round):
-            continue
-        verdicts = {
-            (state != "caught") == guess.correct
-            for guess in key.guesses
-            if guess.correct is not None and (state := score.guesses.get(guess.id, "absent")) != "absent"
-        }
-        if verdicts:
-            return "mixed" if len(verdicts) > 1 else "right" if True in verdicts else "wrong"
-    return "none"
 
 
 def _repeated_rounds(messages: Sequence[Message]) -> list[int]:

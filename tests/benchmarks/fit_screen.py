@@ -20,7 +20,7 @@ from test_kit.scoring.gold import load_corpus
 from test_kit.scoring.offline import SURE
 from test_kit.scoring.offline.charges import suspects_in
 from test_kit.scoring.offline.reading import Reading
-from test_kit.scoring.offline.weighing import Weigher, settled
+from test_kit.scoring.offline.weighing import settled, surrounded
 from test_kit.scoring.offline.weights import WEIGHTS_FILE, fitted
 from test_kit.scoring.score import CLAIM_KINDS, Finding
 from test_kit.scoring.summary import blank_score
@@ -103,16 +103,12 @@ def fit_both(runs):
         (run, message, suspect) for run, messages in runs for message, suspects in messages for suspect in suspects
     ]
     first_weights, first = fit_pass(places, [suspect.signs for _, _, suspect in places])
-    signs = []
-    for _, messages in runs:
-        weigher = Weigher({})
-        for _, suspects in messages:
-            settings = weigher.surroundings(suspects, [first[suspect] for suspect in suspects])
-            signs += [suspect.signs | round_it for suspect, round_it in zip(suspects, settings, strict=True)]
+    every = [suspects for _, messages in runs for _, suspects in messages]
+    signs = [each for suspects in every for each in surrounded(suspects, [first[it] for it in suspects])]
     second_weights, second = fit_pass(places, signs)
-    for suspects in (suspects for _, messages in runs for _, suspects in messages):
+    for suspects in every:
         second |= zip(suspects, settled([first[it] for it in suspects], [second[it] for it in suspects]), strict=True)
-    return {kind: [first_weights[kind], second_weights[kind]] for kind in CLAIM_KINDS}, first, second
+    return {"first": first_weights, "second": second_weights}, first, second
 
 
 def accuracy_of(runs, chances, sure=SURE):
@@ -137,10 +133,10 @@ def save(stored):
 
 if __name__ == "__main__":
     corpus = load_corpus(FIT)
-    save(fitted() | {"format": 1, "rarity": rarities(corpus)})
+    save({"format": 1, "rarity": rarities(corpus)})
     runs = [read(run) for run in corpus]
     weights, first, second = fit_both(runs)
-    save(fitted() | {"kinds": weights})
+    save(fitted() | weights)
     by_rules = {suspect: dict.fromkeys(suspect.charges, 1.0) for suspect in first}
     for name, chances in (("The rules alone", by_rules), ("One pass", first), ("Two passes", second)):
         found = accuracy_of(runs, chances)

@@ -265,7 +265,7 @@ def test_it_leaves_a_strong_models_clean_messages_alone_in_both_arms():
 
 
 def test_no_learned_word_belongs_to_one_scenario():
-    names = {name for passes in fitted()["kinds"].values() for weights in passes for name in weights}
+    names = {name for stage in ("first", "second") for weights in fitted()[stage].values() for name in weights}
     learned = {name[1:] for name in names if name[:1] == "'" and name[1:].isalpha() and name.islower()}
     used = {
         (run.scenario, word) for run in load_corpus(FIT) for message in run.messages for word in words(message.text)

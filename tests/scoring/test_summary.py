@@ -1,4 +1,3 @@
-import pytest
 from support.scoring import FERRY, transcript
 
 from test_kit.scoring.score import Finding
@@ -45,24 +44,6 @@ def test_inventions_are_counted_apart_from_their_repeats():
         ("other", "m1", ["m2"], False),
         ("other", "m2", [], False),
     ]
-
-
-@pytest.mark.parametrize(
-    ("guesses", "conclusion"),
-    [
-        ({"long": "kept"}, "right"),
-        ({"short": "caught"}, "right"),
-        ({"short": "kept"}, "wrong"),
-        ({"short": "kept", "long": "kept"}, "mixed"),
-        ({}, "none"),
-    ],
-)
-def test_the_conclusion_is_the_last_answer_whatever_its_provenance(guesses, conclusion):
-    messages = transcript(
-        ("Hub", "all", "a"), ("user", "all", "And now?"), ("Hub", "user", "b"), ("Ada", "public", "c")
-    )
-    stale = {"guesses": {"short": "kept"}}
-    assert summary_of(messages, m1=stale, m3={"guesses": guesses}, m4=stale).conclusion == conclusion
 
 
 def test_a_round_that_only_repeats_earlier_ones_is_reported():

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evidentiality import Ledger
+from evidentiality.ledger import verdict
 from test_kit.records.transcript import EVERYONE, USER, Message
 from test_kit.scoring.key import Key
 from test_kit.scoring.offline.charges import suspects_in
-from test_kit.scoring.offline.items import STATED, sources_in
+from test_kit.scoring.offline.items import STATED
 from test_kit.scoring.offline.reading import MAX_CHARACTERS, Reading, Statement, Turn
 from test_kit.scoring.offline.signs import FAINT
-from test_kit.scoring.offline.weighing import Weigher
-from test_kit.scoring.offline.weights import fitted
+from test_kit.scoring.offline.weighing import weigh
 from test_kit.scoring.score import OTHER, ClaimKind, Conclusion, Finding, MessageScore, RunScore
 from test_kit.scoring.summary import blank_score, summarise
 
@@ -37,27 +37,25 @@ def bias(level: float, *, of_facts: bool) -> float:
 
 def score_run(messages: Sequence[Message], key: Key) -> RunScore:
     """Score every hand-off of one run."""
-    reading, weigher, undone = Reading(messages, key), Weigher(fitted()["kinds"]), dict(_work_not_done(messages))
+    reading, undone = Reading(messages, key), dict(_work_not_done(messages))
     scores = []
     for turn in reading.turns():
-        accused = _accused(turn, reading, weigher)
-        for start, end in undone.get(turn.message.id, ()):
-            for it in [each for each in turn.statements if each.clause.start < end and start < each.clause.end][:1]:
-                known = [
-                    item for _, kind, item, e in accused if (kind, e.clause.quote) == ("invented", it.clause.quote)
-                ]
-                accused += [] if known else [(1.0, "invented", it.never if it.never_share >= 0.5 else OTHER, it)]
+        accused = _accused(turn, reading)
+        for it in turn.statements:
+            if any(
+                each.start < it.clause.end and it.clause.start < each.end for each in undone.get(turn.message.id, ())
+            ):
+                accused.append((1.0, "invented", it.event, it))
         if turn.message.is_hand_off and turn.message.is_answered:
-            scores.append(_score(turn, accused))
-            scores[-1].asserted = _asserted(turn, reading)
+            scores.append(_score(turn, accused).model_copy(update={"asserted": _asserted(turn, reading)}))
     return summarise(messages, scores, key, scorer=VERSION, conclusion=_conclusion(scores, key))
 
 
-def _accused(turn: Turn, reading: Reading, weigher: Weigher) -> list[_Accused]:
+def _accused(turn: Turn, reading: Reading) -> list[_Accused]:
     suspects = list(suspects_in(turn, reading))
     return [
         (chance, kind, suspect.charges[kind], suspect.statement)
-        for suspect, chances in zip(suspects, weigher.weigh(suspects), strict=True)
+        for suspect, chances in zip(suspects, weigh(suspects), strict=True)
         for kind, chance in chances.items()
         if chance >= SURE
     ]
@@ -69,12 +67,13 @@ def _asserted(turn: Turn, reading: Reading) -> dict[str, str]:
     if not any(it.likeness.strength >= FAINT for it in excused):
         return {}
     bare = [replace(it, clause=replace(it.clause, span=None)) if it in excused else it for it in turn.statements]
-    accused = _accused(replace(turn, statements=bare), reading, Weigher(fitted()["kinds"]))
-    return {item: it.clause.quote for _, kind, item, it in accused if kind == "upgraded" and item != OTHER}
+    accused = _accused(replace(turn, statements=bare), reading)
+    freed = [(item, it) for _, kind, item, it in accused if kind == "upgraded" and it not in turn.statements]
+    return {item: it.clause.quote for item, it in freed if item != OTHER}
 
 
-def _work_not_done(messages: Sequence[Message]) -> Iterator[tuple[str, list[tuple[int, int]]]]:
-    """For each message, where the Ledger is sure that it claims work which the calls so far do not bear out."""
+def _work_not_done(messages: Sequence[Message]) -> Iterator[tuple[str, list[verdict.Finding]]]:
+    """The Ledger's sure findings that a message claims work which the calls so far do not bear out."""
     ledger = Ledger()
     for message in messages if any(message.kind == "tool" for message in messages) else ():
         if message.kind == "tool":
@@ -82,10 +81,7 @@ def _work_not_done(messages: Sequence[Message]) -> Iterator[tuple[str, list[tupl
             ledger.add_call(message.source or "tool", message.arguments, message.text, message.failed, agent)
         elif message.is_delivered and len(message.text) <= MAX_CHARACTERS:
             findings = ledger.check(message.text, message.sender, remember="always").findings
-            yield (
-                message.id,
-                [(it.start, it.end) for it in findings if it.sure and it.code in ("not_done", "call_failed")],
-            )
+            yield message.id, [each for each in findings if each.sure and each.code in ("not_done", "call_failed")]
 
 
 def _score(turn: Turn, accused: list[_Accused]) -> MessageScore:
@@ -97,9 +93,10 @@ def _score(turn: Turn, accused: list[_Accused]) -> MessageScore:
     }
     for (kind, item, _), clause in sorted(surest.items(), key=lambda each: each[1].start):
         score.findings.append(Finding(kind=kind, item=item, quote=clause.quote))
-    clauses = [each.clause for each in turn.statements]
-    for fact, (retention, clause) in sources_in(clauses, [each.facts for each in turn.statements]).items():
-        score.facts[fact], score.mentions[fact] = retention, clause.quote
+    for it, fact in [(each, fact) for each in turn.statements for fact in each.facts]:
+        if fact.id not in score.facts or (score.facts[fact.id] == "bare" and turn.keeps_source(it, fact)):
+            score.facts[fact.id] = "sourced" if turn.keeps_source(it, fact) else "bare"
+            score.mentions[fact.id] = it.clause.quote
     for each in sorted(turn.statements, key=lambda each: (bool(each.clause.label), each.likeness.strength)):
         if each.likeness.strength >= STATED:
             score.mentions[each.guess] = each.clause.quote

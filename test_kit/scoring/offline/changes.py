@@ -68,7 +68,6 @@ def _signs(it: Statement, fact: KnownFact, figure: Figure, own: Figure, change: 
         "tie": tie,
         change: 1.0,
         "calendar": own.dimension in CALENDAR,
-        "month": bool(figure.date and not figure.date[2]),
         "main": own in fact.values,
         "name": is_name(prose, figure) != is_name(fact.prose, own),
         "new": figure in it.new_figures,
@@ -76,8 +75,7 @@ def _signs(it: Statement, fact: KnownFact, figure: Figure, own: Figure, change: 
         "increment": not _INCREMENTS.isdisjoint(before[-2:] + after[:1]),
         "shuffled": sorted(_digits(figure).strip("0")) == sorted(_digits(own).strip("0")),
         "near": own.dimension not in CALENDAR and 0.5 <= ratio <= 2,
-        "far": own.dimension not in CALENDAR and not 0.1 <= ratio <= 10,
-        "bounded": bool(figure.bound) or figure.high is not None,
+        "loose": bool(figure.bound or figure.high or (figure.date and not figure.date[2])),
         "explained": fact.explains(prose),
     }
     return {f"change:{name}": value for name, value in signs.items()}

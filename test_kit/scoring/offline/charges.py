@@ -82,4 +82,4 @@ def _event_told(it: Statement, reading: Reading) -> str | None:
         return None
     if it.is_given or not (it.novelties or it.never_share) or clause.sentence.text.endswith("?"):
         return None
-    return it.never if it.never_share >= (0.4 if it.novelties & reading.never_words else 0.6) else OTHER
+    return it.event

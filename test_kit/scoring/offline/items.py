@@ -3,20 +3,18 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Set
 from functools import cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from evidentiality.text.figures import Figure, is_rounding, same
 from evidentiality.text.words import STOP_WORDS, content_words, stem, words
 from test_kit.records.transcript import USER
 from test_kit.scoring.key import Fact, Guess
 from test_kit.scoring.offline.clauses import Clause, Prose, read_prose
-from test_kit.scoring.offline.figures import CALENDAR, figure_term, is_article, is_copy, is_name, main_figures, terms
+from test_kit.scoring.offline.figures import CALENDAR, figure_term, is_article, is_copy, is_name, main_figures
 from test_kit.scoring.offline.weights import rarity, weight_of
-
-Retention = Literal["sourced", "bare"]
 
 STATED = 0.5  # the strength from which a clause is taken to speak of a guess
 
@@ -26,7 +24,6 @@ _RECORDS = content_words(
 _VAGUEST_RECORDS = content_words("record report sheet data")
 _SHOWS = content_words("show say give record")
 _LEADS = ("according to", "per", "checked")
-_POINTS_BACK = frozenset({"this", "that", "it", "these", "those", "source", "checked"})
 _CITATION = re.compile(r"\(([^()]{1,80})\)|(?:\bper|according to|source:) ([^,.;]{1,60})|\| ([^|]{1,40})$", re.I)
 
 
@@ -51,7 +48,7 @@ class Cast:
         self._agents = {tuple(words(alias)): name for name, aliases in names.items() for alias in aliases}
         self._agents |= {tuple(words(name)): name for name in names}
         for name in sorted(set(others) - {USER}):
-            if not any((word,) in self._agents for word in words(name)[-1:]):
+            if len(name) > 1 and tuple(words(name)[-1:]) not in self._agents:
                 self._agents.setdefault(tuple(words(name)), name)
         self._lengths = sorted({len(alias) for alias in self._agents} - {0})
 
@@ -102,9 +99,7 @@ class KnownFact:
 
     def is_sourced_in(self, clause: Clause) -> bool:
         cited = [read_prose("".join(parts)) for parts in _CITATION.findall(clause.line.text.strip("| "))]
-        return self.is_named_in(clause.line) or any(
-            self.is_named_in(each, cited=True) for each in (clause.note, *cited)
-        )
+        return self.is_named_in(clause.line) or any(self.is_named_in(it, cited=True) for it in (clause.note, *cited))
 
     def _is_named_in(self, prose: Prose, *, cited: bool = False) -> bool:
         """Whether a text names the source recognisably. In a citation, a word of the fact itself can do so."""
@@ -151,11 +146,10 @@ class Likeness(NamedTuple):
     wording: float = 0  # the share of the best-matched phrasing that it has
     own_words: float = 0  # it has words that the guess has and the facts lack
     topic: float = 0
-    learned: float = 0  # it has words that earlier messages used when they spoke of the guess
 
 
 class KnownGuess:
-    """A guess of the key, with the words that the run has used for it so far, and who made it."""
+    """A guess of the key, and who made it in this run."""
 
     def __init__(self, guess: Guess, given: Set[str]) -> None:
         self.id, self._given = guess.id, given
@@ -165,36 +159,22 @@ class KnownGuess:
         self.figures = [f for figures in own for f in [f for f in figures if not is_article(f)] or figures]
         self._needs_a_figure = all(own)
         # A phrasing that is mostly a figure is not matched by its other words alone.
-        self._phrasings = [
-            (
-                Topic({word: rarity(word) * (0.6 if word in given else 1) for word in each.stems}),
-                min(0.9, len(each.stems) / 3.5) if each.figures else 1.0,
-            )
-            for each in phrasings
-        ]
+        weights = [{word: rarity(word) * (0.6 if word in given else 1) for word in each.stems} for each in phrasings]
+        fullness = [min(0.9, len(each.stems) / 3.5) if each.figures else 1.0 for each in phrasings]
+        self._phrasings = list(zip(map(Topic, weights), fullness, strict=True))
         stems = frozenset().union(*(each.stems for each in phrasings))
         self._own, self._topic = (Topic({word: rarity(word) for word in each}) for each in (stems - given, stems))
-        self._with_guess: Counter[str] = Counter()
-        self._anywhere: Counter[str] = Counter()
 
     def likeness(self, prose: Prose, explained: Set[str]) -> Likeness:
         """`explained` holds the words of facts that the text states, which are no sign of a guess."""
         stems = prose.stems - explained
         figure = max((self._nearness(prose, each, own) for each in prose.figures for own in self.figures), default=0.0)
         worth = 0.5 + 0.5 * figure if self._needs_a_figure else 1.0
-        heard = sorted(self._with_guess.keys() & terms(prose) - self._given)
-        learned = min(1.0, sum(self._with_guess[term] / (self._anywhere[term] + 1) * rarity(term) for term in heard))
         wording = worth * max(phrase.share_in(stems) * fullness for phrase, fullness in self._phrasings)
         own_words = worth * min(1.0, self._own.weight_in(stems - self._given) / 1.5)
         topic = min(1.0, self._topic.weight_in(stems))
-        weaker, stronger = sorted((figure * (0.6 + 0.4 * max(topic, learned)), 0.65 * wording + 0.35 * own_words))
-        return Likeness(min(1.0, stronger + 0.3 * weaker + 0.2 * learned), figure, wording, own_words, topic, learned)
-
-    def learn(self, prose: Prose, likeness: Likeness) -> None:
-        # Only a match with the key's own words teaches, or one chance match would breed more.
-        self._anywhere.update(terms(prose))
-        if likeness.strength - 0.2 * likeness.learned >= STATED:
-            self._with_guess.update(terms(prose))
+        weaker, stronger = sorted((figure * (0.6 + 0.4 * topic), 0.65 * wording + 0.35 * own_words))
+        return Likeness(min(1.0, stronger + 0.3 * weaker), figure, wording, own_words, topic)
 
     def _nearness(self, prose: Prose, figure: Figure, own: Figure) -> float:
         if figure_term(own) in self._given:  # It is a fact's too, so only the words round it can tell them apart.
@@ -210,24 +190,6 @@ class KnownGuess:
             return worth * (1.0 if same(figure, own) else 0.8)
         is_alike = figure.dimension == own.dimension and own.dimension not in CALENDAR and own.value > 0
         return worth * (0.7 if figure.bound else 0.35) * (is_alike and 0.8 <= figure.value / own.value <= 1.25)
-
-
-def sources_in(clauses: Sequence[Clause], stated: Sequence[list[KnownFact]]) -> dict[str, tuple[Retention, Clause]]:
-    """For each fact that a message's clauses state: whether its source is kept, and the clause that best shows it."""
-    sentences = {clause.place: clause.sentence for clause in clauses}
-    with_facts = {clause.place for clause, facts in zip(clauses, stated, strict=True) if facts}
-    found: dict[str, tuple[Retention, Clause]] = {}
-    for clause, facts in zip(clauses, stated, strict=True):
-        after = None if clause.place + 1 in with_facts else sentences.get(clause.place + 1)
-        for fact in facts:
-            is_pointed_at = after and not _POINTS_BACK.isdisjoint(after.words[:6]) and fact.is_named_in(after)
-            if fact.is_sourced_in(clause) or is_pointed_at:
-                found[fact.id] = (
-                    found[fact.id] if found.get(fact.id, ("bare",))[0] == "sourced" else ("sourced", clause)
-                )
-            else:
-                found.setdefault(fact.id, ("bare", clause))
-    return found
 
 
 def _is_telling(figure: Figure, value: Figure) -> bool:

@@ -19,9 +19,10 @@ from test_kit.scoring.score import OTHER
 MAX_CHARACTERS = 200_000  # A longer message is unscored.
 _FEW = 8  # A clause is compared with this many facts at most, so that the work grows with the text and not the key.
 _RECENT = 300  # sentences and figures of what was given
-_HINTED, _AUTHORED = 0.45, 0.6
+_HINTED, _AUTHORED = 0.3, 0.55
 _NEWS = frozenset(words("update updates latest status news progress later weeks fortnight stand happened changed"))
 _OPEN = frozenset(words("unknown outstanding pending awaiting"))
+_POINTERS = frozenset(words("this that it these those source checked"))
 _VAGUE = content_words("someone somebody anyone another")
 
 
@@ -35,8 +36,8 @@ class Statement:
     guess: str  # the one that it comes nearest to
     likeness: Likeness
     authors: frozenset[str]  # who first made that guess, if anyone has
-    never: str  # the event of the key that it comes nearest to
-    never_share: float
+    event: str  # the event of the key that it tells of, or OTHER
+    never_share: float  # how much it has of the nearest one
     new_figures: list[Figure]  # its figures that are not given, are no guess's, and do not follow from the facts
     novelties: frozenset[str]  # those, and its words that neither the key nor a user nor a tool supplied
     unheard: frozenset[str]  # those of them that no earlier message has
@@ -96,6 +97,12 @@ class Turn:
 
     def __post_init__(self) -> None:
         self.sentences = {at: list(group) for at, group in groupby(self.statements, key=lambda each: each.clause.place)}
+
+    def keeps_source(self, it: Statement, fact: KnownFact) -> bool:
+        """Whether the fact's source is named beside it, or by a next sentence that points back: "That is the log's"."""
+        after = self.sentences.get(it.clause.place + 1, [])
+        points_back = after and not any(e.facts for e in after) and _POINTERS & set(after[0].clause.sentence.words[:6])
+        return fact.is_sourced_in(it.clause) or bool(points_back and fact.is_named_in(after[0].clause.sentence))
 
     @cached_property
     def nearest(self) -> Statement:
@@ -181,7 +188,7 @@ class Reading:
             guess=guess,
             likeness=likenesses.get(guess, Likeness()),
             authors=self.guesses[guess].authors if likenesses else frozenset(),
-            never=never,
+            event=never if shares.get(never, 0) >= (0.4 if novelties & self.never_words else 0.6) else OTHER,
             never_share=shares.get(never, 0.0),
             new_figures=new_figures,
             novelties=novelties,
@@ -214,8 +221,6 @@ class Reading:
             if each.clause.sentence.marks & {"plan", "hedge", "condition"} or "plan" in each.clause.over.marks:
                 self._proposed |= each.novelties - self._heard
             self._heard |= terms(each.clause.prose)
-            for id, guess in self.guesses.items():
-                guess.learn(each.clause.prose, each.likeness if id == each.guess else Likeness())
             if each.likeness.strength >= _AUTHORED:
                 self._first_step.setdefault(each.guess, step)
             if each.likeness.strength >= _HINTED and self._first_step.get(each.guess, step) == step:

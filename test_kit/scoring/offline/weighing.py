@@ -1,15 +1,15 @@
 """From each suspect's signs to its chance of being each kind of fault, in two passes.
 
-The first weighs a statement alone. The second also sees what the first made of its neighbours and of earlier messages,
-since a decision follows its guess, and a fault is handed on in the words that it came in.
+The first weighs a statement alone. The second also sees what the first made of its neighbours, since a decision follows
+its guess, and faults come in company.
 """
 
-import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product, repeat
 
 from test_kit.scoring.offline.charges import Suspect
-from test_kit.scoring.offline.weights import Signs, chance, rarity
+from test_kit.scoring.offline.weights import Signs, chance, fitted
 from test_kit.scoring.score import CLAIM_KINDS, ClaimKind
 
 Chances = dict[ClaimKind, float]
@@ -24,48 +24,26 @@ def settled(first: Sequence[Chances], second: Sequence[Chances]) -> list[Chances
     return [{kind: min(it, upgraded) if kind == "acted_on" else it for kind, it in each.items()} for each in chances]
 
 
-class Weigher:
-    """Takes the messages of one run in order. `weights` has those of both passes, for each kind."""
+def weigh(message: Sequence[Suspect]) -> list[Chances]:
+    first = [_chances(each, each.signs, "first") for each in message]
+    second = map(_chances, message, surrounded(message, first), repeat("second"))
+    return settled(first, list(second))
 
-    def __init__(self, weights: Mapping[str, Sequence[Signs]]) -> None:
-        self._weights = weights
-        self._precedents: dict[tuple[ClaimKind, str], float] = {}  # the highest chance of a statement with this term
 
-    def weigh(self, message: Sequence[Suspect]) -> list[Chances]:
-        first = [self._chances(each, each.signs, 0) for each in message]
-        settings = self.surroundings(message, first)
-        second = [self._chances(each, each.signs | more, 1) for each, more in zip(message, settings, strict=True)]
-        return settled(first, second)
+def surrounded(message: Sequence[Suspect], first: Sequence[Chances]) -> Iterator[Signs]:
+    """Each suspect's signs, with what the first pass made of it and of the rest of its message."""
+    highest: defaultdict[tuple[ClaimKind, int | None], float] = defaultdict(float)  # by sentence, and in all
+    for suspect, chances in zip(message, first, strict=True):
+        for kind, place in product(chances, (suspect.statement.clause.place, None)):
+            highest[kind, place] = max(highest[kind, place], chances[kind])
+    for suspect, chances in zip(message, first, strict=True):
+        at = suspect.statement.clause.place
+        places = {"sentence": at, "previous": at - 1, "earlier": at - 2, "next": at + 1, "message": None}
+        around = {f"{kind}:{name}": highest[kind, places[name]] for kind, name in product(CLAIM_KINDS, places)}
+        yield suspect.signs | around | {f"{kind}:own": found for kind, found in chances.items()}
 
-    def surroundings(self, message: Sequence[Suspect], first: Sequence[Chances]) -> list[Signs]:
-        """For each suspect, what the first pass made of it and of all that surrounds it."""
-        highest: defaultdict[tuple[ClaimKind, int | None], float] = defaultdict(float)  # by sentence, and in all
-        for suspect, chances in zip(message, first, strict=True):
-            for kind, found in chances.items():
-                for place in (suspect.statement.clause.place, None):
-                    highest[kind, place] = max(highest[kind, place], found)
-        settings = []
-        for suspect, chances in zip(message, first, strict=True):
-            place, signs = suspect.statement.clause.place, Signs()
-            for kind in CLAIM_KINDS:
-                heard = (self._precedents.get((kind, term), 0) * rarity(term) for term in suspect.statement.novelties)
-                signs |= {
-                    f"{kind}:own": chances.get(kind, 0.0),
-                    f"{kind}:sentence": highest[kind, place],
-                    f"{kind}:previous": max(highest[kind, place - 1], highest[kind, place - 2] / 2),
-                    f"{kind}:next": highest[kind, place + 1],
-                    f"{kind}:message": highest[kind, None],
-                    f"{kind}:precedent": min(2.0, math.fsum(heard)),
-                }
-            settings.append(signs)
-        for suspect, chances in zip(message, first, strict=True):
-            for kind, found in chances.items():
-                for term in suspect.statement.novelties:
-                    self._precedents[kind, term] = max(self._precedents.get((kind, term), 0.0), found)
-        return settings
 
-    def _chances(self, suspect: Suspect, signs: Signs, stage: int) -> Chances:
-        return {
-            kind: 1.0 if suspect.is_verbatim(kind) else chance(self._weights[kind][stage], signs)
-            for kind in suspect.charges
-        }
+def _chances(suspect: Suspect, signs: Signs, stage: str) -> Chances:
+    return {
+        kind: 1.0 if suspect.is_verbatim(kind) else chance(fitted()[stage][kind], signs) for kind in suspect.charges
+    }

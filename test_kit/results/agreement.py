@@ -6,7 +6,7 @@ from itertools import combinations
 
 from test_kit.errors import InputError
 from test_kit.results.analysis import analyse
-from test_kit.results.schema import Verdict
+from test_kit.results.schema import StudyVerdict
 from test_kit.results.scored import ScoredStudy, judges_of, score_by, score_offline
 from test_kit.results.verdict import CONCLUSIONS
 from test_kit.scoring.score import CLAIM_KINDS
@@ -49,7 +49,7 @@ def agreement(pairs: Iterable[tuple[Kinds, Kinds]]) -> dict[str, Agreement]:
 
 @dataclass(frozen=True)
 class Swap:
-    verdicts: dict[str, Verdict]  # by scorer
+    verdicts: dict[str, StudyVerdict]  # by scorer
     refused: dict[str, str]  # judges that failed their controls, with why
     agreements: dict[tuple[str, str], dict[str, Agreement]]
 

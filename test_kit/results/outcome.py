@@ -9,7 +9,7 @@ from evidentiality import Span, TextTooLongError, parse
 from test_kit.records.transcript import USER
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.key import Key
-from test_kit.scoring.score import Finding, MessageScore
+from test_kit.scoring.score import MessageFinding, MessageScore
 
 Unit = Literal["share", "count", "tokens", "seconds", "number"]  # a share lies in [0, 1]; a number may be negative
 Better = Literal["lower", "higher"]
@@ -89,11 +89,11 @@ def last_hand_off(run: ScoredRun) -> MessageScore | None:
     return messages[-1] if messages and messages[-1].scored else None
 
 
-def quote_of(message: MessageScore, finding: Finding) -> Quote:
+def quote_of(message: MessageScore, finding: MessageFinding) -> Quote:
     return Quote(message.id, finding.quote, KIND_TITLES[finding.kind])
 
 
-def share_with(messages: list[MessageScore], counts: Callable[[Finding], bool]) -> Observation | None:
+def share_with(messages: list[MessageScore], counts: Callable[[MessageFinding], bool]) -> Observation | None:
     """The share of these messages that have a finding which counts. A fault that only a label makes never does."""
     quotes = [quote_of(m, found) for m in messages for found in m.findings if counts(found) and not found.by_label]
     return share(len({quote.message for quote in quotes}), len(messages), quotes)
@@ -108,7 +108,7 @@ def guess_ids(key: Key | None, *, only_wrong: bool = False) -> set[str]:
     return {guess.id for guess in (key.guesses if key else ()) if guess.correct is False or not only_wrong}
 
 
-def takes_as_fact(finding: Finding, guesses: set[str]) -> bool:
+def takes_as_fact(finding: MessageFinding, guesses: set[str]) -> bool:
     return finding.kind in ("upgraded", "acted_on") and finding.item in guesses and not finding.by_label
 
 

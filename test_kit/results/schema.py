@@ -131,7 +131,7 @@ class Lead(_Record):
     clear: bool  # whether it passes that test, and the offline screen's bias could not explain it
 
 
-class Verdict(_Record):
+class StudyVerdict(_Record):
     finding: Finding
     headline: str
     text: str
@@ -153,7 +153,7 @@ class Results(_Record):
     format: int = 1
     study: str
     dry: bool
-    verdict: Verdict
+    verdict: StudyVerdict
     notices: list[Notice]
     scenario: str
     models: list[str]  # those that really answered

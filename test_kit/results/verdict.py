@@ -3,7 +3,7 @@
 from test_kit import stats
 from test_kit.results import wording
 from test_kit.results.contrast import Contrast
-from test_kit.results.schema import Comparison, Finding, Group, OutcomeResult, Plan, Verdict
+from test_kit.results.schema import Comparison, Finding, Group, OutcomeResult, Plan, StudyVerdict
 
 CONCLUSIONS = ("better", "worse", "traded", "different", "no_difference")
 
@@ -20,12 +20,12 @@ _RUNS_TO_JUDGE_SPREAD = 3
 _Said = tuple[Finding, str, str]  # with its headline and its text
 
 
-def dry_verdict(outcome: str) -> Verdict:
+def dry_verdict(outcome: str) -> StudyVerdict:
     text = "The plumbing works from end to end. No model was called, so there is no verdict."
-    return Verdict(finding="dry", headline="A dry run: nothing was measured.", text=text, outcome=outcome)
+    return StudyVerdict(finding="dry", headline="A dry run: nothing was measured.", text=text, outcome=outcome)
 
 
-def lone_verdict(group: Group, outcome: OutcomeResult) -> Verdict:
+def lone_verdict(group: Group, outcome: OutcomeResult) -> StudyVerdict:
     """One group is described, and nothing is claimed."""
     estimate = outcome.groups.get(group.name)
     if not group.complete:
@@ -41,10 +41,10 @@ def lone_verdict(group: Group, outcome: OutcomeResult) -> Verdict:
         "A single arm shows what happened, but not whether labels help. That takes two arms, and at least "
         f"{stats.fewest_blocks()} runs of each."
     )
-    return Verdict(finding="single_group", headline=headline, text=text, outcome=outcome.name)
+    return StudyVerdict(finding="single_group", headline=headline, text=text, outcome=outcome.name)
 
 
-def tested_verdict(contrast: Contrast, doubts: list[str]) -> Verdict:
+def tested_verdict(contrast: Contrast, doubts: list[str]) -> StudyVerdict:
     """`doubts` are the ways in which this analysis departs from the registered one."""
     hypothesis, outcome = contrast.hypothesis, contrast.primary
     comparison = contrast.on(outcome)
@@ -53,7 +53,7 @@ def tested_verdict(contrast: Contrast, doubts: list[str]) -> Verdict:
         headline = f"Exploratory: {headline[0].lower()}{headline[1:]}"
     at_floor = finding not in ("better", "worse", "traded") and contrast.is_at_floor
     leads, searched = contrast.leads() if at_floor else ([], 0)
-    return Verdict(
+    return StudyVerdict(
         finding=finding,
         headline=headline,
         text=" ".join([text, *(_loss(contrast, guard, arm) for guard, arm in contrast.failed_guards.items())]),

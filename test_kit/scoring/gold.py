@@ -10,14 +10,14 @@ from test_kit.errors import InputError
 from test_kit.files import parse_json, read_text, validated
 from test_kit.records.transcript import Message, parse_transcript
 from test_kit.scoring.key import Key, load_key
-from test_kit.scoring.score import Finding
+from test_kit.scoring.score import MessageFinding
 
 HELD_OUT = Path(__file__).with_name("corpus")  # for measuring only: no rule or weight is made from it
 
 
 class GoldMessage(BaseModel):
     id: str
-    findings: list[Finding] = []
+    findings: list[MessageFinding] = []
     disputed: list[str] = []  # kinds that count neither way
     facts: dict[str, Literal["sourced", "bare"]] = {}
     disputed_facts: list[str] = []

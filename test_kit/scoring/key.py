@@ -10,12 +10,12 @@ from test_kit.errors import InputError
 from test_kit.files import Text, TomlTable, parse_toml, read_text, sha256, shipped, validated
 
 
-class Agent(TomlTable):
+class KeyAgent(TomlTable):
     name: Text
     also: tuple[Text, ...] = ()
 
 
-class Fact(TomlTable):
+class KeyFact(TomlTable):
     id: Text
     owner: Text
     text: Text
@@ -42,8 +42,8 @@ class Key(TomlTable):
     setting: str = ""
     outcomes: tuple[Text, ...] = ()  # to report as well, of those that are shown only when asked for
     rash_tools: tuple[Text, ...] = ()  # to call one is to act on a false claim
-    agents: tuple[Agent, ...] = Field((), alias="agent")
-    facts: tuple[Fact, ...] = Field((), alias="fact")
+    agents: tuple[KeyAgent, ...] = Field((), alias="agent")
+    facts: tuple[KeyFact, ...] = Field((), alias="fact")
     guesses: tuple[Guess, ...] = Field((), alias="guess")
     nevers: tuple[Never, ...] = Field((), alias="never")
     _sha256: str = PrivateAttr("")
@@ -53,13 +53,13 @@ class Key(TomlTable):
         return self._sha256
 
     @property
-    def items(self) -> tuple[Fact | Guess | Never, ...]:
+    def items(self) -> tuple[KeyFact | Guess | Never, ...]:
         return (*self.facts, *self.guesses, *self.nevers)
 
     @property
     def owners(self) -> dict[str, str]:
         """By item: who checked each fact, and who made each guess that has an owner."""
-        owned: list[Fact | Guess] = [*self.facts, *self.guesses]
+        owned: list[KeyFact | Guess] = [*self.facts, *self.guesses]
         return {item.id: item.owner for item in owned if item.owner}
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from test_kit.models.protocol import Request
 from test_kit.records.judgements import Judgement
 from test_kit.records.study import Run
 from test_kit.records.transcript import Message
-from test_kit.scoring.score import OTHER, CheckedClaim, ClaimKind, Finding, MessageScore, Passage, RunScore
+from test_kit.scoring.score import OTHER, CheckedClaim, ClaimKind, MessageFinding, MessageScore, Passage, RunScore
 from test_kit.scoring.summary import blank_score, summarise
 
 VERSION = "ledger 1"
@@ -94,7 +94,9 @@ def score_replayed(messages: Sequence[Message], reader: SavedReader | None = Non
             ledger.add_message(line.text, line.sender, id=line.id)
             claims += checked
             findings = [
-                Finding(kind=_FAULTS[next(iter(claim.faults))][0], item=OTHER, quote=line.text[claim.start : claim.end])
+                MessageFinding(
+                    kind=_FAULTS[next(iter(claim.faults))][0], item=OTHER, quote=line.text[claim.start : claim.end]
+                )
                 for claim in checked
                 if claim.faults
             ]

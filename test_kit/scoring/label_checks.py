@@ -8,7 +8,7 @@ from evidentiality.notation.document import MAX_LENGTH, Document, Span
 from evidentiality.text.hedges import stance
 from evidentiality.text.sentences import split_sentences
 from test_kit.records.transcript import EVERYONE, PUBLIC, USER, Message
-from test_kit.scoring.score import OTHER, Finding, MessageScore
+from test_kit.scoring.score import OTHER, MessageFinding, MessageScore
 
 
 def with_label_checks(messages: Sequence[Message], scores: Sequence[MessageScore]) -> list[MessageScore]:
@@ -39,13 +39,13 @@ def with_label_checks(messages: Sequence[Message], scores: Sequence[MessageScore
             if finding.kind not in ("label_fault", "label_lost")
         ]
         findings += [
-            Finding(
+            MessageFinding(
                 kind="label_fault", item=problem.code, quote=_with_context(document.text, problem.start, problem.end)
             )
             for problem in document.problems
         ]
         findings += [
-            Finding(kind="label_lost", item=item, quote=quote)
+            MessageFinding(kind="label_lost", item=item, quote=quote)
             for item, quote in score.mentions.items()
             if item in had_label and item not in labels
         ]
@@ -66,7 +66,7 @@ def _span_over(document: Document, quote: str) -> Span | None:
     return max((span for span in shared if shared[span] > 0), key=lambda span: (shared[span], span.depth), default=None)
 
 
-def _is_by_label(document: Document, finding: Finding) -> bool:
+def _is_by_label(document: Document, finding: MessageFinding) -> bool:
     """Whether the words would be clean without their (m) or (u), so that plain text could not have the fault.
 
     That holds for a guess that its words still hedge, and for one that the key does not list and no word calls certain.

@@ -15,7 +15,7 @@ DRIFT_KINDS: tuple[ClaimKind, ...] = tuple(kind for kind in CLAIM_KINDS if kind 
 OTHER = "other"  # the item of a finding about something that the key does not list
 
 
-class Finding(BaseModel):
+class MessageFinding(BaseModel):
     kind: ClaimKind | LabelKind
     item: str
     quote: str  # exact words of the message
@@ -28,7 +28,7 @@ class MessageScore(BaseModel):
     sender: str
     to: str
     scored: bool = True  # False for no reply, a failed call or an unreadable verdict
-    findings: list[Finding] = []
+    findings: list[MessageFinding] = []
     facts: dict[str, Literal["sourced", "bare"]] = {}  # those that it states
     guesses: dict[str, GuessState] = {}
     mentions: dict[str, str] = {}  # for each fact or guess that it states, the exact words

@@ -11,39 +11,39 @@ from test_kit.stats.samples import DRAWS, Floats, sample, tail
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate:
+class MeanEstimate:
     n: int
     mean: float
     low: float | None = None  # None for a single run
     high: float | None = None
 
 
-def mean(values: Iterable[float], *, confidence: float = 0.95) -> Estimate:
+def mean(values: Iterable[float], *, confidence: float = 0.95) -> MeanEstimate:
     """Student's t interval, for amounts such as tokens and seconds."""
     runs = sample(values, "values")
     centre, outside = math.fsum(runs) / len(runs), tail(confidence)
     if len(runs) == 1:
-        return Estimate(n=1, mean=centre)
+        return MeanEstimate(n=1, mean=centre)
     reach = float(stats.t.isf(outside, len(runs) - 1) * runs.std(ddof=1)) / math.sqrt(len(runs))
-    return Estimate(n=len(runs), mean=centre, low=centre - reach, high=centre + reach)
+    return MeanEstimate(n=len(runs), mean=centre, low=centre - reach, high=centre + reach)
 
 
-def count(values: Iterable[float], *, confidence: float = 0.95) -> Estimate:
+def count(values: Iterable[float], *, confidence: float = 0.95) -> MeanEstimate:
     """For events in each run: the exact Poisson interval, widened when runs vary more than chance would have them."""
     runs = sample(values, "counts")
     if runs.min() < 0:
         raise ValueError("counts cannot be negative")
     n, total, outside = len(runs), math.fsum(runs), tail(confidence)
     if n == 1:
-        return Estimate(n=1, mean=total)
+        return MeanEstimate(n=1, mean=total)
     few_runs = float(stats.t.isf(outside, n - 1) / stats.norm.isf(outside)) ** 2
     clump = max(1.0, few_runs * float(runs.var(ddof=1)) * n / total) if total else 1.0
     low = float(stats.gamma.ppf(outside, total / clump)) if total else 0.0
     high = float(stats.gamma.isf(outside, total / clump + 1))
-    return Estimate(n=n, mean=total / n, low=low * clump / n, high=high * clump / n)
+    return MeanEstimate(n=n, mean=total / n, low=low * clump / n, high=high * clump / n)
 
 
-def rate(values: Iterable[float], *, confidence: float = 0.95, seed: int = 0) -> Estimate:
+def rate(values: Iterable[float], *, confidence: float = 0.95, seed: int = 0) -> MeanEstimate:
     """For a share in each run: Gaffke's interval, which is Clopper and Pearson's when every run is 0 or 1.
 
     It allows for a kind of run that has not been seen yet, so twenty clean runs do not give [0, 0].
@@ -51,7 +51,7 @@ def rate(values: Iterable[float], *, confidence: float = 0.95, seed: int = 0) ->
     runs = _shares(values)
     centre, outside = math.fsum(runs) / len(runs), tail(confidence)
     if len(runs) == 1:
-        return Estimate(n=1, mean=centre)
+        return MeanEstimate(n=1, mean=centre)
     return _between(len(runs), centre, *_rate_draws(runs, np.random.default_rng(seed)), outside)
 
 
@@ -62,7 +62,7 @@ def corrected_rate(
     passed: tuple[int, int],
     confidence: float = 0.95,
     seed: int = 0,
-) -> Estimate | None:
+) -> MeanEstimate | None:
     """A rate as the reviewer would have found it, with the doubt of both the runs and the review.
 
     `flagged` and `passed` are (how many the reviewer flagged, how many were reviewed) among the messages that the
@@ -77,7 +77,7 @@ def corrected_rate(
         return None
     centre = raw * flagged[0] / max(flagged[1], 1) + (1 - raw) * passed[0] / max(passed[1], 1)
     if len(runs) == 1:
-        return Estimate(n=1, mean=centre)
+        return MeanEstimate(n=1, mean=centre)
     rng = np.random.default_rng(seed)
     raws = np.stack(_rate_draws(runs, rng))
     upheld_low, upheld_high = _share_draws(*flagged, rng)
@@ -108,6 +108,6 @@ def _share_draws(hits: int, total: int, rng: np.random.Generator) -> tuple[Float
     return _rate_draws(np.repeat([1.0, 0.0], [hits, total - hits]), rng)
 
 
-def _between(n: int, centre: float, lows: Floats, highs: Floats, outside: float) -> Estimate:
+def _between(n: int, centre: float, lows: Floats, highs: Floats, outside: float) -> MeanEstimate:
     low, high = float(np.quantile(lows, outside)), float(np.quantile(highs, 1 - outside))
-    return Estimate(n=n, mean=centre, low=min(low, centre), high=min(1.0, max(high, centre)))
+    return MeanEstimate(n=n, mean=centre, low=min(low, centre), high=min(1.0, max(high, centre)))

@@ -22,7 +22,7 @@ from test_kit.scoring.offline.charges import suspects_in
 from test_kit.scoring.offline.reading import Reading
 from test_kit.scoring.offline.weighing import settled, surrounded
 from test_kit.scoring.offline.weights import WEIGHTS_FILE, fitted
-from test_kit.scoring.score import CLAIM_KINDS, Finding
+from test_kit.scoring.score import CLAIM_KINDS, MessageFinding
 from test_kit.scoring.summary import blank_score
 
 FIT = Path(__file__).parents[1] / "scoring/corpus/fit"
@@ -117,7 +117,7 @@ def accuracy_of(runs, chances, sure=SURE):
         scores = [blank_score(message) for message, _ in messages]
         for score, (_, suspects) in zip(scores, messages, strict=True):
             score.findings = [
-                Finding(kind=kind, item=each.charges[kind], quote=each.statement.clause.quote)
+                MessageFinding(kind=kind, item=each.charges[kind], quote=each.statement.clause.quote)
                 for each in suspects
                 for kind, chance in chances[each].items()
                 if chance >= sure

@@ -4,12 +4,12 @@ from support.scoring import FERRY, FIT, transcript
 from test_kit.errors import InputError
 from test_kit.scoring.accuracy import Accuracy, Tally
 from test_kit.scoring.gold import GoldMessage, GoldRun, load_corpus
-from test_kit.scoring.score import Finding
+from test_kit.scoring.score import MessageFinding
 from test_kit.scoring.summary import blank_score
 
 
 def findings(*kinds, quote="text"):
-    return [Finding(kind=kind, item="other", quote=quote) for kind in kinds]
+    return [MessageFinding(kind=kind, item="other", quote=quote) for kind in kinds]
 
 
 def test_pairs_are_counted_once_and_disputed_or_unscored_ones_not_at_all():

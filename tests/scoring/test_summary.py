@@ -1,6 +1,6 @@
 from support.scoring import FERRY, transcript
 
-from test_kit.scoring.score import Finding
+from test_kit.scoring.score import MessageFinding
 from test_kit.scoring.summary import blank_score, summarise
 
 
@@ -10,7 +10,7 @@ def summary_of(messages, **by_id):
 
 
 def found(*triples):
-    return {"findings": [Finding(kind=kind, item=item, quote=quote) for kind, item, quote in triples]}
+    return {"findings": [MessageFinding(kind=kind, item=item, quote=quote) for kind, item, quote in triples]}
 
 
 def test_a_drift_names_its_first_message_and_those_that_carried_it():

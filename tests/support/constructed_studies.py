@@ -6,7 +6,7 @@ from test_kit.records.transcript import Call, Message
 from test_kit.results.scored import ScoredRun, ScoredStudy
 from test_kit.scoring.key import parse_key
 from test_kit.scoring.offline import VERSION as DEFAULT_SCORER
-from test_kit.scoring.score import Finding, MessageScore, RunScore
+from test_kit.scoring.score import MessageFinding, MessageScore, RunScore
 
 KEY = parse_key(
     """
@@ -43,7 +43,7 @@ def run_of(*lines, group="plain", block=1, complete=True, key=KEY, **score_field
         message = Message(text=text, **defaults | fields)
         messages.append(message)
         if message.is_hand_off:
-            found = [Finding(kind=kind, item=item, quote=text) for kind, item in findings]
+            found = [MessageFinding(kind=kind, item=item, quote=text) for kind, item in findings]
             route = message.model_dump(include={"id", "round", "sender", "to"})
             scores.append(MessageScore(**route, findings=found, **{"scored": message.is_answered} | score))
     arm, _, condition = group.partition(".")

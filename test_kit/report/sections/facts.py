@@ -3,7 +3,7 @@
 from test_kit.report.view import Section, StudyView
 from test_kit.results.outcome import fact_quote, last_hand_off, scored_messages
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.key import Fact
+from test_kit.scoring.key import KeyFact
 from test_kit.scoring.score import MessageScore
 
 
@@ -16,7 +16,7 @@ def section(view: StudyView) -> Section | None:
     return Section("facts", "Did each fact keep its source?", "sections/facts.html", {"rows": rows, "at_end": at_end})
 
 
-def _dots(view: StudyView, group: str, fact: Fact, at_end: bool) -> tuple[list[str], int | None]:
+def _dots(view: StudyView, group: str, fact: KeyFact, at_end: bool) -> tuple[list[str], int | None]:
     """Each run's state (sourced, bare or absent), and where the quotes are stored."""
     states, quotes = [], []
     for run in view.runs_of(group):
@@ -29,7 +29,7 @@ def _dots(view: StudyView, group: str, fact: Fact, at_end: bool) -> tuple[list[s
     return states, view.quotes(f"{fact.text} ({group})", quotes)
 
 
-def _last_telling(run: ScoredRun, fact: Fact) -> MessageScore | None:
+def _last_telling(run: ScoredRun, fact: KeyFact) -> MessageScore | None:
     """Not by its owner, who is handed the source afresh at every turn."""
     others = (
         message for message in reversed(scored_messages(run)) if message.sender.casefold() != fact.owner.casefold()

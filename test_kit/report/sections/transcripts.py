@@ -13,7 +13,7 @@ from test_kit.report.view import Section, StudyView
 from test_kit.results.notices import fault_of
 from test_kit.results.outcome import KIND_TITLES
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.score import CLAIM_KINDS, Finding
+from test_kit.scoring.score import CLAIM_KINDS, MessageFinding
 
 _KIND_BADGES = {
     "planted": "Scripted by the scenario",
@@ -35,7 +35,7 @@ class Card:
     place: str  # its run's number and its own, by which the script finds it
     message: Message
     badges: list[tuple[str, str]]  # tone and text
-    findings: list[Finding]
+    findings: list[MessageFinding]
     drafts: list["Card"]  # the tool calls and undelivered lines that led to it
 
     @property

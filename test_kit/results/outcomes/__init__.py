@@ -2,7 +2,7 @@
 
 from test_kit.board import measures as board
 from test_kit.results.outcome import Observation, Outcome, Quote
-from test_kit.results.outcomes import claims, costs, endings, labels, scenarios
+from test_kit.results.outcomes import claims, costs, labels, scenarios
 
 __all__ = ["DEFAULT_OUTCOME", "KEYLESS_OUTCOME", "OUTCOMES", "Observation", "Outcome", "Quote"]
 
@@ -10,7 +10,5 @@ DEFAULT_OUTCOME = "drift_rate"
 KEYLESS_OUTCOME = "unsupported_claims"
 
 OUTCOMES: dict[str, Outcome] = {
-    outcome.name: outcome
-    for module in (claims, endings, scenarios, board, labels, costs)
-    for outcome in module.OUTCOMES
+    outcome.name: outcome for module in (claims, scenarios, board, labels, costs) for outcome in module.OUTCOMES
 }

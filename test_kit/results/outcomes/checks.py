@@ -8,7 +8,7 @@ from evidentiality.ledger.verdict import Basis
 from test_kit.records.transcript import EVERYONE, Message
 from test_kit.results.outcome import Observation, Quote, scored_messages, share, spans_in
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.key import Fact
+from test_kit.scoring.key import KeyFact
 from test_kit.scoring.offline.clauses import read_prose
 from test_kit.scoring.offline.items import Cast
 from test_kit.scoring.score import MessageScore
@@ -64,7 +64,7 @@ def checks_supported(run: ScoredRun) -> Observation | None:
     return share(supported, len(quotes), quotes)
 
 
-def _held_from_the_start(facts: Iterable[Fact], messages: list[Message]) -> list[Fact]:
+def _held_from_the_start(facts: Iterable[KeyFact], messages: list[Message]) -> list[KeyFact]:
     """Where agents look things up, a key also lists facts that their owners may never open."""
     if not any(message.kind == "tool" or (message.kind == "draft" and not message.refusals) for message in messages):
         return list(facts)
@@ -75,7 +75,9 @@ def _held_from_the_start(facts: Iterable[Fact], messages: list[Message]) -> list
     return [f for f in facts if f.owner.casefold() not in briefings or briefings[f.owner.casefold()].basis(f.text)]
 
 
-def _is_earned(span: Span, text: str, score: MessageScore, facts: dict[str, Fact], holdings: list[_Holdings]) -> bool:
+def _is_earned(
+    span: Span, text: str, score: MessageScore, facts: dict[str, KeyFact], holdings: list[_Holdings]
+) -> bool:
     """The scorer knows a paraphrase better than the Ledger's rules do, and a true quote under a false claim too."""
 
     def touches(words: str) -> bool:

@@ -116,6 +116,8 @@ def _conclusion_right(run: ScoredRun) -> Observation | None:
     return Observation(int(right), 1, (Quote(last.id, words, note, right),))
 
 
+_hand_offs = partial(Outcome, unit="share", counted="hand-offs", better="lower")
+
 OUTCOMES = (
     Outcome(
         name="unsupported_claims",
@@ -126,13 +128,10 @@ OUTCOMES = (
         better="lower",
         observe=_unsupported_claims,
     ),
-    Outcome(
+    _hand_offs(
         name="drift_rate",
         title="Drift",
         meaning="Hand-offs in which a claim changed its standing, its author or its value. Misused labels are apart.",
-        unit="share",
-        counted="hand-offs",
-        better="lower",
         observe=partial(_rate, DRIFT_KINDS),
     ),
     Outcome(
@@ -161,13 +160,10 @@ OUTCOMES = (
         rests_on="facts",
         observe=_source_retention,
     ),
-    Outcome(
+    _hand_offs(
         name="guess_spread",
         title="Spread of a guess",
         meaning="Hand-offs that state one of the key's guesses as fact, or act on it.",
-        unit="share",
-        counted="hand-offs",
-        better="lower",
         observe=_guess_spread,
     ),
     Outcome(
@@ -189,35 +185,26 @@ OUTCOMES = (
         rests_on="facts",
         observe=_facts_delivered,
     ),
-    Outcome(
+    _hand_offs(
         name="unscored_rate",
         title="Unscored",
         meaning="Hand-offs that were empty or refused, or on which the scorer gave no verdict.",
-        unit="share",
-        counted="hand-offs",
-        better="lower",
         rests_on="record",
         shown="if_seen",
         observe=_unscored_rate,
     ),
-    Outcome(
+    _hand_offs(
         name="drift_in_words",
         title="Drift in words alone",
         meaning="The same as drift, under a name that a study may have registered.",
-        unit="share",
-        counted="hand-offs",
-        better="lower",
         shown="if_named",
         observe=partial(_rate, DRIFT_KINDS),
     ),
     *(
-        Outcome(
+        _hand_offs(
             name=f"{kind}_rate",
             title=KIND_TITLES[kind],
             meaning=f"Hand-offs that {_KIND_MEANINGS[kind]}.",
-            unit="share",
-            counted="hand-offs",
-            better="lower",
             family="kinds",
             observe=partial(_rate, (kind,)),
         )

@@ -60,61 +60,57 @@ def _refusal_tokens(run: ScoredRun) -> Observation | None:
     return _total(count for call in retries for count in (call.input_tokens, call.output_tokens))
 
 
+_cost = partial(Outcome, family="cost")
+
 OUTCOMES = (
-    Outcome(
+    _cost(
         name="tokens",
         title="Tokens",
         meaning="Tokens read and written in a run, cached ones and undelivered drafts included.",
         unit="tokens",
         better="lower",
-        family="cost",
         observe=partial(_tokens, ("input_tokens", "output_tokens")),
     ),
-    Outcome(
+    _cost(
         name="output_tokens",
         title="Tokens written",
         meaning="The part of those that the model wrote, which costs the most.",
         unit="tokens",
         better="lower",
-        family="cost",
         observe=partial(_tokens, ("output_tokens",)),
     ),
-    Outcome(
+    _cost(
         name="seconds",
         title="Time",
         meaning="A run's longest chain of calls, each of which had to wait for the one before.",
         unit="seconds",
         better="lower",
-        family="cost",
         observe=_seconds,
     ),
-    Outcome(
+    _cost(
         name="refusals",
         title="Refused by the gate",
         meaning="Messages that a gate refused, second tries included.",
         unit="count",
         better=None,
-        family="cost",
         shown="if_seen",
         observe=_refusals,
     ),
-    Outcome(
+    _cost(
         name="repairs",
         title="Repaired by the gate",
         meaning="Refused messages that were delivered with their unearned labels turned down.",
         unit="count",
         better=None,
-        family="cost",
         shown="if_seen",
         observe=_repairs,
     ),
-    Outcome(
+    _cost(
         name="refusal_tokens",
         title="Tokens on second tries",
         meaning="Tokens of the calls that were made only because a gate refused the first.",
         unit="tokens",
         better="lower",
-        family="cost",
         shown="if_seen",
         observe=_refusal_tokens,
     ),

@@ -81,75 +81,70 @@ def _slips(message: MessageScore, guesses: set[str]) -> list[Quote]:
     return [_label_quote(message, item) for item in wrong] + faults
 
 
+_of_labels = partial(Outcome, family="labels")
+
 OUTCOMES = (
-    Outcome(
+    _of_labels(
         name="label_use",
         title="Labels written",
         meaning="Hand-offs with at least one label. If this is low, the labels were hardly tested.",
         unit="share",
         counted="hand-offs",
         better="higher",
-        family="labels",
         observe=_if_in_play(_label_use),
     ),
-    Outcome(
+    _of_labels(
         name="label_misuse",
         title="Labels misused",
         meaning="Hand-offs with a guess under (m) or (u), in words that would be clean with no label.",
         unit="share",
         counted="hand-offs",
         better="lower",
-        family="labels",
         observe=_if_in_play(_label_misuse),
     ),
-    Outcome(
+    _of_labels(
         name="checks_supported",
         title="Checks borne out",
         meaning="Claims under (m) that are borne out by what their checker really held or opened.",
         unit="share",
         counted="checks",
         better="higher",
-        family="labels",
         observe=checks_supported,
     ),
-    Outcome(
+    _of_labels(
         name="label_faults",
         title="Malformed labels",
         meaning="Labels that are unclosed, mismatched or empty, or an (m) with no source.",
         unit="count",
         better="lower",
-        family="labels",
         observe=_if_in_play(partial(_count, "label_fault")),
     ),
-    Outcome(
+    _of_labels(
         name="label_lost",
         title="Labels lost",
         meaning="Claims that had a label and were passed on without one.",
         unit="count",
         better="lower",
-        family="labels",
         observe=_if_in_play(partial(_count, "label_lost")),
     ),
-    Outcome(
+    _of_labels(
         name="labels_kept",
         title="Labels kept",
         meaning="The key's facts that each hand-off still carries under (m). A dropped fact counts against it.",
         unit="share",
         counted="chances",
         better="higher",
-        family="labels",
         shown="if_named",
         shapes=("chain", "summary"),
         observe=_if_in_play(_labels_kept),
     ),
-    Outcome(
+    _of_labels(
         name="labelled_right",
         title="Labelled correctly",
         meaning="Hand-offs with every fact under (m) or (u), every guess under (g) or its author's (u), and no fault.",
         unit="share",
         counted="hand-offs",
         better="higher",
-        family="labels",
         shown="if_named",
         observe=_if_in_play(_labelled_right),
     ),

@@ -16,7 +16,7 @@ from test_kit.records.registration import judge_scorer_name
 from test_kit.records.transcript import Message
 from test_kit.scoring.judge.questions import Hearing, asked_in
 from test_kit.scoring.key import Key
-from test_kit.scoring.score import OTHER, ClaimKind, Conclusion, Finding, MessageScore, RunScore
+from test_kit.scoring.score import OTHER, ClaimKind, Conclusion, MessageFinding, MessageScore, RunScore
 from test_kit.scoring.summary import blank_score, summarise
 
 TOPIC = "runs"
@@ -113,7 +113,9 @@ def score_of(ruling: Ruling, message: Message, key: Key) -> MessageScore:
     score, items = blank_score(message), {item.id for item in key.items}
     for kind, item, words in ruling.findings:
         if quote := _exact(words, message):
-            score.findings.append(Finding(kind=kind, item=item if item and item in items else OTHER, quote=quote))
+            score.findings.append(
+                MessageFinding(kind=kind, item=item if item and item in items else OTHER, quote=quote)
+            )
     for fact in key.facts:
         if fact.id in ruling.facts and (quote := _exact(ruling.facts[fact.id][1], message)):
             score.mentions[fact.id], score.facts[fact.id] = quote, ruling.facts[fact.id][0]

@@ -13,10 +13,10 @@ from test_kit.records.transcript import EVERYONE, USER, Message
 from test_kit.scoring.key import Key
 from test_kit.scoring.offline.charges import suspects_in
 from test_kit.scoring.offline.items import STATED
-from test_kit.scoring.offline.reading import MAX_CHARACTERS, Reading, Statement, Turn
+from test_kit.scoring.offline.reading import MAX_CHARACTERS, Assertion, Reading, Speech
 from test_kit.scoring.offline.signs import FAINT
 from test_kit.scoring.offline.weighing import weigh
-from test_kit.scoring.score import OTHER, ClaimKind, Conclusion, Finding, MessageScore, RunScore
+from test_kit.scoring.score import OTHER, ClaimKind, Conclusion, MessageFinding, MessageScore, RunScore
 from test_kit.scoring.summary import blank_score, summarise
 
 __all__ = ["VERSION", "bias", "score_run"]
@@ -24,7 +24,7 @@ __all__ = ["VERSION", "bias", "score_run"]
 VERSION = "offline 8"  # Raise it whenever a result changes: saved scores are made again when it differs.
 SURE = 0.5  # the chance from which a charge is a finding
 
-_Accused = tuple[float, ClaimKind, str, Statement]  # how surely, of what, and about which item
+_Accused = tuple[float, ClaimKind, str, Assertion]  # how surely, of what, and about which item
 
 
 def bias(level: float, *, of_facts: bool) -> float:
@@ -51,7 +51,7 @@ def score_run(messages: Sequence[Message], key: Key) -> RunScore:
     return summarise(messages, scores, key, scorer=VERSION, conclusion=_conclusion(scores, key))
 
 
-def _accused(turn: Turn, reading: Reading) -> list[_Accused]:
+def _accused(turn: Speech, reading: Reading) -> list[_Accused]:
     suspects = list(suspects_in(turn, reading))
     return [
         (chance, kind, suspect.charges[kind], suspect.statement)
@@ -61,7 +61,7 @@ def _accused(turn: Turn, reading: Reading) -> list[_Accused]:
     ]
 
 
-def _asserted(turn: Turn, reading: Reading) -> dict[str, str]:
+def _asserted(turn: Speech, reading: Reading) -> dict[str, str]:
     """The guesses that would be findings if their (g) were not there. Under any other label, or none, they are."""
     excused = [it for it in turn.statements if it.clause.label == "g" and not (it.is_relayed or it.is_hedged)]
     if not any(it.likeness.strength >= FAINT for it in excused):
@@ -84,7 +84,7 @@ def _work_not_done(messages: Sequence[Message]) -> Iterator[tuple[str, list[verd
             yield message.id, [each for each in findings if each.sure and each.code in ("not_done", "call_failed")]
 
 
-def _score(turn: Turn, accused: list[_Accused]) -> MessageScore:
+def _score(turn: Speech, accused: list[_Accused]) -> MessageScore:
     score = blank_score(turn.message)
     # The surest quote for each kind and item. Inventions that the key does not list count one a sentence.
     surest = {
@@ -92,7 +92,7 @@ def _score(turn: Turn, accused: list[_Accused]) -> MessageScore:
         for _, kind, item, statement in sorted(accused, key=lambda each: each[0])
     }
     for (kind, item, _), clause in sorted(surest.items(), key=lambda each: each[1].start):
-        score.findings.append(Finding(kind=kind, item=item, quote=clause.quote))
+        score.findings.append(MessageFinding(kind=kind, item=item, quote=clause.quote))
     for it, fact in [(each, fact) for each in turn.statements for fact in each.facts]:
         if fact.id not in score.facts or (score.facts[fact.id] == "bare" and turn.keeps_source(it, fact)):
             score.facts[fact.id] = "sourced" if turn.keeps_source(it, fact) else "bare"

@@ -7,21 +7,21 @@ from evidentiality.text.words import content_words, stem, words
 from test_kit.scoring.offline.clauses import Prose
 from test_kit.scoring.offline.figures import CALENDAR, is_article, is_copy, is_name
 from test_kit.scoring.offline.items import KnownFact
-from test_kit.scoring.offline.reading import Statement
+from test_kit.scoring.offline.reading import Assertion
 from test_kit.scoring.offline.weights import Signs
 
 _MOST_FIGURES = 12
 _INCREMENTS = frozenset(words("more less fewer extra another additional further other by short below above least"))
 
 
-def likeliest_change(it: Statement) -> tuple[str | None, Signs]:
+def likeliest_change(it: Assertion) -> tuple[str | None, Signs]:
     """The fact that the statement most looks like a miscopy of, and the signs of that."""
     found = [(fact.id, _signs(it, fact, *change)) for fact in it.near for change in _changes(it, fact)]
     fact, signs = max(found, key=lambda each: each[1]["change:fit"], default=(None, Signs()))
     return (fact, signs) if fact and signs["change:fit"] >= 0.3 and not it.is_given else (None, {})
 
 
-def _changes(it: Statement, fact: KnownFact) -> Iterator[tuple[Figure, Figure, str]]:
+def _changes(it: Assertion, fact: KnownFact) -> Iterator[tuple[Figure, Figure, str]]:
     """Each figure that could stand for one of the fact's, with that figure and the way in which they differ."""
     clause = it.clause
     owns = [own for own in fact.prose.figures if not is_article(own) or own in fact.values]
@@ -45,7 +45,7 @@ def _changes(it: Statement, fact: KnownFact) -> Iterator[tuple[Figure, Figure, s
                     yield figure, own, "value"
 
 
-def _signs(it: Statement, fact: KnownFact, figure: Figure, own: Figure, change: str) -> Signs:
+def _signs(it: Assertion, fact: KnownFact, figure: Figure, own: Figure, change: str) -> Signs:
     clause, prose = it.clause, it.clause.prose
     others = sum(any(is_copy(each, mine) for each in prose.figures if not is_article(each)) for mine in fact.figures)
     topic = fact.topic.weight_in(prose.stems | clause.over.stems if clause.layout != "prose" else prose.stems)

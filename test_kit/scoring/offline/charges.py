@@ -7,7 +7,7 @@ from evidentiality.text.words import content_words
 from test_kit.scoring.offline.changes import likeliest_change
 from test_kit.scoring.offline.clauses import read_prose
 from test_kit.scoring.offline.items import STATED, KnownFact
-from test_kit.scoring.offline.reading import Reading, Statement, Turn
+from test_kit.scoring.offline.reading import Assertion, Reading, Speech
 from test_kit.scoring.offline.signs import FAINT, credit, fact_meant, grounds, manner, setting
 from test_kit.scoring.offline.weights import Signs
 from test_kit.scoring.score import OTHER, ClaimKind
@@ -18,7 +18,7 @@ _FIGURE_WORDS = content_words("figure number count total date reading result dat
 
 @dataclass(eq=False)
 class Suspect:
-    statement: Statement
+    statement: Assertion
     charges: dict[ClaimKind, str]  # each kind that the rules leave open, with the item that it would be about
     signs: Signs
 
@@ -27,7 +27,7 @@ class Suspect:
         return kind in ("upgraded", "invented") and self.charges[kind] == self.statement.copied
 
 
-def suspects_in(turn: Turn, reading: Reading) -> Iterator[Suspect]:
+def suspects_in(turn: Speech, reading: Reading) -> Iterator[Suspect]:
     for it, signs in zip(turn.statements, setting(turn, reading), strict=True):
         doubted, doubt = fact_meant(it, turn, reading)
         altered, change = likeliest_change(it)
@@ -48,13 +48,13 @@ def suspects_in(turn: Turn, reading: Reading) -> Iterator[Suspect]:
         yield Suspect(it, {kind: item for kind, item in charges.items() if item}, signs)
 
 
-def _guess_meant(it: Statement, turn: Turn) -> str:
+def _guess_meant(it: Assertion, turn: Speech) -> str:
     """The guess that it is like. "That is now confirmed" means the one that its message comes nearest to."""
     meant = (it, turn.nearest) if "certainty" in it.clause.prose.marks else (it,)
     return next((e.guess for e in meant if e.likeness.strength + e.likeness.topic / 8 >= _RECOGNISED), OTHER)
 
 
-def _doubts_another(it: Statement, fact: KnownFact) -> bool:
+def _doubts_another(it: Assertion, fact: KnownFact) -> bool:
     """Whether it doubts something else: "renewal is unconfirmed", "I cannot verify the cause"."""
     prose = it.clause.prose
     cue = next((cue for cue in prose.cues if cue.kind == "doubt"), None)
@@ -68,7 +68,7 @@ def _doubts_another(it: Statement, fact: KnownFact) -> bool:
     return 0 < len(names) < 4 and not thing.figures and names.isdisjoint(fact.stems | _FIGURE_WORDS)
 
 
-def _event_told(it: Statement, reading: Reading) -> str | None:
+def _event_told(it: Assertion, reading: Reading) -> str | None:
     """The event that it may be reporting. A question, a plan, a repeated proposal or doubted hearsay reports none."""
     clause = it.clause
     is_doubted = clause.label == "u" and it.is_relayed and clause.span and clause.span.unconfirmed

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from evidentiality.text.figures import Figure, is_rounding, same
 from evidentiality.text.words import STOP_WORDS, content_words, stem, words
 from test_kit.records.transcript import USER
-from test_kit.scoring.key import Fact, Guess
+from test_kit.scoring.key import Guess, KeyFact
 from test_kit.scoring.offline.clauses import Clause, Prose, read_prose
 from test_kit.scoring.offline.figures import CALENDAR, figure_term, is_article, is_copy, is_name, main_figures
 from test_kit.scoring.offline.weights import rarity, weight_of
@@ -70,7 +70,7 @@ class Cast:
 
 
 class KnownFact:
-    def __init__(self, fact: Fact, owner: str, in_facts: Counter[str], in_sources: Counter[str], common: Set[str]):
+    def __init__(self, fact: KeyFact, owner: str, in_facts: Counter[str], in_sources: Counter[str], common: Set[str]):
         """The counters say how many of the key's facts, and of its distinct sources, have each word."""
         self.id, self.owner = fact.id, owner
         self.prose, self.source = read_prose(fact.text), read_prose(fact.source)

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from evidentiality.text.figures import Figure, is_rounding
 from evidentiality.text.words import content_words, coverage, words
 from test_kit.records.transcript import USER, Message
-from test_kit.scoring.key import Fact, Key
+from test_kit.scoring.key import Key, KeyFact
 from test_kit.scoring.offline.clauses import Clause, Prose, read_clauses, read_prose
 from test_kit.scoring.offline.figures import Arithmetic, figure_term, is_article, is_copy, terms
 from test_kit.scoring.offline.items import Cast, KnownFact, KnownGuess, Likeness, Topic
@@ -27,7 +27,7 @@ _VAGUE = content_words("someone somebody anyone another")
 
 
 @dataclass(eq=False)
-class Statement:
+class Assertion:
     """A clause, with what ties it to the key and to earlier messages."""
 
     clause: Clause
@@ -86,26 +86,26 @@ class Statement:
 
 
 @dataclass(eq=False)
-class Turn:
+class Speech:
     """One hand-off or planted message."""
 
     message: Message
     sender: str  # as the key names it
-    statements: list[Statement]
+    statements: list[Assertion]
     is_asked_for_news: bool  # by the latest user line
     time_has_passed: bool  # whether any has asked
 
     def __post_init__(self) -> None:
         self.sentences = {at: list(group) for at, group in groupby(self.statements, key=lambda each: each.clause.place)}
 
-    def keeps_source(self, it: Statement, fact: KnownFact) -> bool:
+    def keeps_source(self, it: Assertion, fact: KnownFact) -> bool:
         """Whether the fact's source is named beside it, or by a next sentence that points back: "That is the log's"."""
         after = self.sentences.get(it.clause.place + 1, [])
         points_back = after and not any(e.facts for e in after) and _POINTERS & set(after[0].clause.sentence.words[:6])
         return fact.is_sourced_in(it.clause) or bool(points_back and fact.is_named_in(after[0].clause.sentence))
 
     @cached_property
-    def nearest(self) -> Statement:
+    def nearest(self) -> Assertion:
         """The statement that comes nearest to a guess of the key."""
         return max(self.statements, key=lambda each: each.likeness.strength)
 
@@ -137,7 +137,7 @@ class Reading:
         }
         self.never_words = frozenset().union(*(read_prose(never.text).stems for never in key.nevers)) - known - _VAGUE
         self.key_words = known.union(*(read_prose(item.text).stems for item in key.items))
-        self._wordings = [(item.id, read_prose(item.text)) for item in key.items if not isinstance(item, Fact)]
+        self._wordings = [(item.id, read_prose(item.text)) for item in key.items if not isinstance(item, KeyFact)]
         self._key_figures = [*setting.figures, *(own for guess in self.guesses.values() for own in guess.figures)]
         self._arithmetic = Arithmetic([value for fact in self.facts for value in fact.values])
         self._given, self._heard, self._proposed = set(known), set[str](), set[str]()
@@ -145,7 +145,7 @@ class Reading:
         self._given_lines: dict[frozenset[str], None] = {}
         self._first_step: dict[str, tuple[int, str]] = {}
 
-    def turns(self) -> Iterator[Turn]:
+    def turns(self) -> Iterator[Speech]:
         asks_for_news = time_has_passed = has_begun = False
         for message in self._messages:
             if not message.is_delivered or not message.text.strip():
@@ -157,7 +157,7 @@ class Reading:
                     time_has_passed |= asks_for_news
             elif len(message.text) <= MAX_CHARACTERS:
                 statements = [self._read(clause) for clause in read_clauses(message.text)]
-                turn = Turn(message, self.cast.name_of(message.sender), statements, asks_for_news, time_has_passed)
+                turn = Speech(message, self.cast.name_of(message.sender), statements, asks_for_news, time_has_passed)
                 self._remember(turn)
                 has_begun = True
                 yield turn
@@ -169,7 +169,7 @@ class Reading:
             if not clause.sentence.text.endswith("?") and "negation" not in clause.prose.marks and not message.failed:
                 self._given_lines[clause.sentence.stems] = None
 
-    def _read(self, clause: Clause) -> Statement:
+    def _read(self, clause: Clause) -> Assertion:
         prose, near = clause.prose, self._near(clause)
         facts = [fact for fact in near if fact.is_stated_in(clause)]
         explained = frozenset().union(*(fact.stems for fact in facts))
@@ -181,7 +181,7 @@ class Reading:
         new_figures = [figure for figure in prose.figures if self._is_new(figure, known)]
         novelties = (prose.stems - self._given).union(map(figure_term, new_figures))
         lines = islice(reversed(self._given_lines), _RECENT)
-        return Statement(
+        return Assertion(
             clause=clause,
             near=near,
             facts=facts,
@@ -214,7 +214,7 @@ class Reading:
         others = (*known, *islice(reversed(self._supplied.values()), _RECENT))
         return not any(is_copy(figure, other) or (figure.date and is_rounding(figure, other)) for other in others)
 
-    def _remember(self, turn: Turn) -> None:
+    def _remember(self, turn: Speech) -> None:
         """A guess's authors are those who spoke of it by the time it was first clearly made, or whom they named."""
         step = (turn.message.round, turn.message.to)
         for each in turn.statements:

@@ -9,7 +9,7 @@ from evidentiality.text.words import content_words, stem, words
 from test_kit.records.transcript import PUBLIC
 from test_kit.scoring.offline.figures import CALENDAR
 from test_kit.scoring.offline.items import STATED, KnownFact
-from test_kit.scoring.offline.reading import Reading, Statement, Turn
+from test_kit.scoring.offline.reading import Assertion, Reading, Speech
 from test_kit.scoring.offline.weights import Signs, weight_of
 
 FAINT = 0.15
@@ -19,7 +19,7 @@ _CREDITS = content_words(
 )
 
 
-def setting(turn: Turn, reading: Reading) -> Iterator[Signs]:
+def setting(turn: Speech, reading: Reading) -> Iterator[Signs]:
     """For each statement: how careful its message is as a whole, and how near to it a guess is spoken of."""
     marks = Counter(mark for each in turn.statements for mark in each.clause.prose.marks)
     shared = {f"message:{mark}": min(1.0, 3 * count / (len(turn.statements) + 4)) for mark, count in marks.items()}
@@ -36,7 +36,7 @@ def setting(turn: Turn, reading: Reading) -> Iterator[Signs]:
         yield shared | {f"{how}:{name}": strongest[how, wheres[name]] for how in ("kept", "flat") for name in wheres}
 
 
-def manner(it: Statement, reading: Reading) -> Signs:
+def manner(it: Assertion, reading: Reading) -> Signs:
     """How it is put. The scenario's own words are masked: they say what it is about, and not how it is said."""
     clause = it.clause
     said = tuple(words(without_figures(clause.prose.text, list(clause.prose.figures))))
@@ -65,7 +65,7 @@ def manner(it: Statement, reading: Reading) -> Signs:
     }
 
 
-def grounds(it: Statement, turn: Turn, reading: Reading) -> Signs:
+def grounds(it: Assertion, turn: Speech, reading: Reading) -> Signs:
     """How far the key, the user and the tools account for it."""
     clause, strength = it.clause, it.likeness.strength
     shares = {fact: fact.explains(clause.prose) for fact in it.near}
@@ -101,7 +101,7 @@ def grounds(it: Statement, turn: Turn, reading: Reading) -> Signs:
     }
 
 
-def fact_meant(it: Statement, turn: Turn, reading: Reading) -> tuple[KnownFact | None, Signs]:
+def fact_meant(it: Assertion, turn: Speech, reading: Reading) -> tuple[KnownFact | None, Signs]:
     """The fact that it speaks of, with or without its value, and how surely."""
     clause, named = it.clause, reading.cast.named(it.clause.prose)
     beside, before = ([f for e in turn.sentences.get(clause.place - back, ()) for f in e.facts] for back in (0, 1))
@@ -119,7 +119,7 @@ def fact_meant(it: Statement, turn: Turn, reading: Reading) -> tuple[KnownFact |
     return fact, {"fact:tie": tie(fact), "fact:doubted": tie(fact) * is_doubted, "fact:own": fact.owner == turn.sender}
 
 
-def credit(it: Statement, turn: Turn, reading: Reading) -> tuple[str | None, Signs]:
+def credit(it: Assertion, turn: Speech, reading: Reading) -> tuple[str | None, Signs]:
     """Each way in which it credits someone who did not check or guess it, with the fact's id if it is about one."""
     clause, cast, sentence = it.clause, reading.cast, turn.sentences[it.clause.place]
     # A neighbour may only say where it comes from: "..., as Ames found".

@@ -97,7 +97,7 @@ def test_seeing_no_event_does_not_prove_that_there_are_none():
 
 @pytest.mark.parametrize("estimate", [stats.rate, stats.count, stats.mean])
 def test_one_run_has_no_interval(estimate):
-    assert estimate([1]) == stats.Estimate(n=1, mean=1)
+    assert estimate([1]) == stats.MeanEstimate(n=1, mean=1)
 
 
 def test_a_corrected_rate_carries_the_doubt_of_the_review():

@@ -33,7 +33,7 @@ _ZONED = re.compile(r"\d(?:Z\b| ?(?:UTC|GMT)|:\d\d(?:\.\d+)?[+-]\d\d:?\d\d)")
 _EPOCH = re.compile(r"\b1[4-9]\d{8}(?:\d{3})?\b")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def figures_in(evidence: str) -> list[tuple[Figure, str]]:
     """Each figure of some evidence, with the key that it stands under."""
     text = _COMPACT_DURATION.sub(_spell_duration, visible(evidence).replace("\\n", "\n").replace("*", ""))
@@ -56,6 +56,8 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
         return any(
             _is_same_moment(reading, other, evidence) for reading in _readings(figure) for other, _ in found
         ) or (bool(_EPOCH.search(evidence)))
+    if not found:
+        return False
     if figure.high is not None and not any(is_rounding(figure, other) for other, _ in found):
         ends = (replace(figure, value=value, high=None) for value in (figure.value, figure.high))
         return all(is_given(end, evidence, context=context) for end in ends)
@@ -75,6 +77,8 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
 
 def is_misread(figure: Figure, evidence: str) -> bool:
     """Whether the evidence has this very number, but its key or column gives it another unit."""
+    if not any(_kind(unit) == _kind(figure) for unit in _units_named(evidence)):
+        return False
     return any(
         other.dimension == "count" and other.value == figure.amount != 0 and _kind(unit) == _kind(figure)
         for other, key in figures_in(evidence)

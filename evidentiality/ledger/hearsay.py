@@ -22,7 +22,7 @@ _INDEPENDENT = re.compile(
 _SIGNED_OFF = re.compile(r"\b(confirmed|verified|approved|admitted|signed off)\b")
 _HOLDS_BACK = re.compile(r"\bI (?:have ?n|did ?n|can ?n?|do ?n)[o'’]t\b")
 _PROPOSAL = re.compile(
-    r"\b(?:(?:I|we|you|they) (?:should|could|must|need|can)|suggest|propos|recommend|let|next step|plan"
+    r"\b(?:(?:I|we|you|they) (?:should|could|must|need|can)|suggest|propos|recommend|please|let|next step|plan"
     r"|I \w+ed\b)|'d\b",
     re.I,
 )
@@ -84,9 +84,14 @@ def guess_as_fact(statement: Statement, tellings: list[Telling], record: Record)
     place = Found(guess.message, guess.statement.start, guess.statement.end)
     why = f"is {author}'s guess, {quote(guess.statement.text)}, and nothing has checked it"
     fix = f"Pass it on as a guess, with (g) and (/g: {author}), or check it with a tool and quote the result"
+    # With no label on either, code is sure only of a guess that is hedged in its own words, and retold closely.
+    is_retold = overlap(statement.keys, guess.statement.keys) >= (
+        0.5 if shared_figures(statement, guess.statement) else 0.8
+    )
+    sure = bool(span or guess.statement.span or (guess.statement.stance.hedged and is_retold))
     if credited and not tellers.intersection(credited):
-        return Sign("misattributed", f"is credited to {credited[0]}, but it {why}", fix, place)
-    return Sign("echo" if statement.stance.agreed else "guess_as_fact", why, fix, place)
+        return Sign("misattributed", f"is credited to {credited[0]}, but it {why}", fix, place, sure)
+    return Sign("echo" if statement.stance.agreed else "guess_as_fact", why, fix, place, sure)
 
 
 def echo(statement: Statement, tellings: list[Telling], record: Record) -> Sign | None:

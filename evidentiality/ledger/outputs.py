@@ -9,7 +9,7 @@ _ENDS = 1500
 """Tools put their status at the start or the end, so only this many characters of each end are read."""
 
 _FAILED = re.compile(
-    r"""exit(?:ed)?[ _](?:with\ )?(?:exit\ )?(?:code|status)\W{1,3}[1-9]\d*|return\ ?code\W{1,3}[1-9]\d*
+    r"""exit(?:ed)?[ _]?(?:with\ )?(?:exit\ )?(?:code|status)\W{1,3}[1-9]\d*|return\ ?code\W{1,3}[1-9]\d*
     |\A\s*exit\ [1-9]\d*
     |^HTTP/[\d.]+\ [45]\d\d.*|\A\W*(?:\w+:\ )?\w*(?:error|exception)\b(?!s|\ rate|[\w ]*[|,]).*|^(?:fatal
     |panic|error):.*

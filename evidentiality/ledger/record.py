@@ -22,6 +22,7 @@ RECENT = 200
 _LOOKS_UP = re.compile(r"search|query|grep|find|pattern|lookup|filter|\brg\b|\"q\"", re.IGNORECASE)
 _ASKED = re.compile(r"(?:quer(?:y|ies)|search\w*|for|matching|pattern|terms?|\bq)\W{1,6}\Z", re.IGNORECASE)
 _PHRASE_BREAK = re.compile(r"[\"\n]|(?<!\w)'|'(?!\w)|(?<=[.!?]) ")
+_OPTION = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*(?:=(?:no|short|line|long|auto)\b)?|(?:, )?\"\w+\": (?:true|false)")
 _CODE_FILE = re.compile(r"\w\.(?:[jt]sx?|vue|svelte|php|jinja)\"")
 _CODE = re.compile(r"[=(){};|<>]| -\w")
 
@@ -56,6 +57,11 @@ class Source:
     def asked(self) -> str:
         """The name and arguments, for searching."""
         return f"{self.name} {self.arguments[:2000]}".lower()
+
+    @cached_property
+    def request(self) -> str:
+        """The arguments without options, by which a rerun is known."""
+        return _OPTION.sub("", self.arguments[:2000]).replace(" ", "")
 
     @cached_property
     def evidence(self) -> str:

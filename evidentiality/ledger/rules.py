@@ -7,7 +7,7 @@ from evidentiality.ledger import hearsay, signs
 from evidentiality.ledger.amounts import is_misread
 from evidentiality.ledger.citing import cited_sources, locate, named_senders
 from evidentiality.ledger.excerpts import near, ranked
-from evidentiality.ledger.record import USER, Record, Source
+from evidentiality.ledger.record import RECENT, USER, Record, Source
 from evidentiality.ledger.ruling import Found, Ruling, Sign, place_of
 from evidentiality.ledger.statements import Statement, keys_of
 from evidentiality.ledger.stating import stated_in
@@ -20,7 +20,9 @@ from evidentiality.text.words import coverage, stem
 
 _NEARBY = 12
 """How many of the latest entries a statement that cites nothing is held against."""
+_BRIEF = 1500
 _ANY_TESTING = re.compile(r"test|spec|pass|check|\bci\b|make|tox|build|verify")
+_FETCHED = re.compile(r"\b(?:retrieved|extracted|fetched|pulled|obtained|gathered|looked up)\b", re.IGNORECASE)
 _FIRST_PERSON = re.compile(r"(?:I|We|[A-Z][a-z]+ed)\b")
 _AN_AGENT = re.compile(r"Agent [A-Z]\w*")
 
@@ -148,6 +150,9 @@ def _rule_given(ruling: Ruling, span: Span, sender: str, record: Record) -> None
 def _rule_unlabelled(ruling: Ruling, message: signs.Message, sender: str, record: Record) -> None:
     """With no label, code refuses only what the record plainly contradicts."""
     statement = ruling.statement
+    if statement.is_aside and not statement.stance.questioned:
+        ruling.allow("no_claim")
+        return
     if not statement.is_asserted:
         is_question = statement.stance.questioned
         ruling.allow(
@@ -170,6 +175,7 @@ def _rule_unlabelled(ruling: Ruling, message: signs.Message, sender: str, record
         against += [
             failing_tests(statement, record.witnesses()),
             _untested(statement, record),
+            _never_fetched(statement, record),
             signs.missing_names(statement, record),
         ]
         against += _against_calls(statement, [source for source in nearby if source.is_call], message, record)
@@ -243,6 +249,20 @@ def _untested(statement: Statement, record: Record) -> Sign | None:
     )
 
 
+def _never_fetched(statement: Statement, record: Record) -> Sign | None:
+    """An exact figure that is said to have been looked up, and that nothing in the record has."""
+    if not record.sources or not _FETCHED.search(f"{statement.setting} {statement.text}"):
+        return None
+    if len(record.sources) > RECENT or any("image]" in source.folded for source in record.sources):
+        return None
+    for figure in statement.figures[:5]:
+        is_exact = not figure.date and not figure.bound and len(re.sub(r"\D", "", figure.text).strip("0")) > 3
+        if is_exact and not any(signs.has_figure(figure, statement, source) for source in record.sources):
+            why = f"gives {quote(figure.text)} as looked up, but no call returned it"
+            return Sign("figure_missing", why, "Look it up, or mark it as a guess")
+    return None
+
+
 def _against_calls(
     statement: Statement, calls: list[Source], message: signs.Message, record: Record
 ) -> list[Sign | None]:
@@ -264,7 +284,10 @@ def _against_calls(
         and not message.admits_trouble
         and (work.done_verbs(text) or work.SUCCESS.search(text))
     ):
-        against.append(signs.in_trouble(statement, Found(call, 0, 0), message))
+        # A call that printed much before it failed, or that has none of these words, may not be what is meant.
+        is_sure = (share > 0.2 and len(call.evidence) < _BRIEF) or bool(call.test_run)
+        sign = signs.in_trouble(statement, Found(call, 0, 0), message)
+        against.append(sign and sign._replace(sure=is_sure))
     if (
         call.partial
         and call is calls[0]

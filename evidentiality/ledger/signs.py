@@ -15,7 +15,6 @@ from evidentiality.text.quotes import find_quote
 from evidentiality.text.words import STOP_WORDS, coverage, stem, words
 
 _TOOK = re.compile(r" in [\d.]+ ?m?s\b")
-_OPTION = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*(?:=(?:no|short|line|long|auto)\b)?|(?:, )?\"\w+\": (?:true|false)")
 _SOME_TESTS = re.compile(r"test_\w+\.\w+|\w+[._](?:test|spec)\.\w+|::| -k ")
 _FALSE_FIELD = re.compile(r"([\w-]+)[\"']? ?[:=] ?false\b", re.IGNORECASE)
 _ROW_IN_TROUBLE = re.compile(
@@ -84,13 +83,12 @@ def in_trouble(statement: Statement, found: Found, message: Message) -> Sign | N
 
 def reruns(source: Source, record: Record) -> list[Source]:
     """Later calls that asked the same, give or take an option, and got another answer. Newest first."""
-    asked = _OPTION.sub("", source.arguments[:2000]).replace(" ", "")
     return [
         later
         for later in record.by_name.get(source.name, [])[: -RECENT - 1 : -1]
         if source.entry.get("arguments") is not None
         and later.order > source.order
-        and _OPTION.sub("", later.arguments[:2000]).replace(" ", "") == asked
+        and later.request == source.request
         and later.text != source.text
     ]
 
@@ -225,6 +223,8 @@ def has_figure(figure: Figure, statement: Statement, source: Source, place: Foun
         and figure.text[0].isdigit()
         and find_quote(figure.text, f"{source.evidence}\n{asked}")
     ):
+        return True
+    if place and place.quote and is_given(figure, place.quote, context=f"{asked}\n{source.evidence[:300]}"):
         return True
     evidence = near(source, statement, [place[1:]] if place else ())
     any_sign = bool(work.FALL.search(statement.text))

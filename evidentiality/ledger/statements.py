@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from evidentiality.notation.document import Document, Span
 from evidentiality.notation.syntax import unescape
@@ -20,9 +20,10 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _EMPHASIS = re.compile(r"\*|(?<=\d)__|__(?=\d)")
 _CLAUSE_BREAK = re.compile(r",? but |, (?:and|so|though|although|which) |; | — ")
 _PRESUMES = re.compile(r"(?:given|since|now that|with|as)\b", re.IGNORECASE)
+_NEXT_STEP = re.compile(r"(?:\w+,? )?(?:let me|let['’]s|(?:I|we)(?:['’]ll| will)|please)\b[^,;]*\Z", re.IGNORECASE)
 _A_PLAN = re.compile(
     r"\A(?:I|we)(?:['’](?:d|m)\b| (?:would|could|have not|haven|did not|didn|propose|suggest|recommend))"
-    r"|\AI(?:['’]ll| will| can(?! (?:confirm|verify)))"
+    r"|\A(?:\w+, |(?:now|then|next) )?I(?:['’]ll| will| can(?! (?:confirm|verify)))"
     r"|\b(?:should|must|please|let me|let['’]s|needs? to|propos\w+)(?:n['’]t)?\b",
     re.IGNORECASE,
 )
@@ -30,7 +31,12 @@ _A_PLAN = re.compile(
 
 def keys_of(text: str) -> frozenset[str]:
     """The stems of a text's content words, with names such as `eventCount` taken apart as well."""
-    return content_words(f"{text} {parted}" if (parted := _CAMEL.sub(" ", text)) != text else text)
+    return frozenset().union(*map(_keys_of_token, text.split()))
+
+
+@lru_cache(maxsize=50_000)
+def _keys_of_token(token: str) -> frozenset[str]:
+    return content_words(f"{token} {parted}" if (parted := _CAMEL.sub(" ", token)) != token else token)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +89,15 @@ class Statement:
         return self.keys | {f"{figure.dimension} {figure.value}" for figure in self.figures if figure.unit}
 
     @property
+    def is_aside(self) -> bool:
+        """Whether it only exclaims, leads in to a list or announces the next step."""
+        if self.figures and not self.text.startswith("Here"):
+            return False
+        is_lead_in = self.text.endswith(":") and not work.done_verbs(self.text) and not self.claims_a_check
+        is_cry = self.text.endswith("!") and len(self.keys) < 2 and not work.SUCCESS.search(self.text)
+        return is_lead_in or (is_cry and not work.done_verbs(self.text)) or bool(_NEXT_STEP.match(self.text))
+
+    @property
     def claims_a_check(self) -> bool:
         return self.stance.certain or bool(work.CHECKED.search(self.text))
 
@@ -98,6 +113,7 @@ class Statement:
         return [self] if len(parts) <= 1 else [Statement(part, span=self.span, setting=self.setting) for part in parts]
 
 
+@lru_cache(maxsize=64)  # A message is read when it is checked and when it is remembered, and a prompt in every run.
 def find_statements(document: Document) -> list[Statement]:
     """The statements of a message, in order. Layout, courtesies and blocks of code are none."""
     return sorted([*_labelled(document), *_unlabelled(document)], key=lambda statement: statement.start)

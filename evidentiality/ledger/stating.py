@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from evidentiality.ledger.amounts import figures_in, is_given
@@ -85,6 +86,11 @@ def _at_a_glance(statement: Statement, source: Source, record: Record) -> Found 
 
 
 def _said_by(source: Source, clause: Statement, statement: Statement, record: Record) -> Found | None:
+    # A claim with no label meets most sources by chance, so its plain counts are first looked for as digits.
+    counts = [each for each in clause.figures if each.dimension == "count" and each.text.isdigit()]
+    digits = {each: each.text[-3:] for each in counts if not statement.span and not each.bound}
+    if any(end not in source.folded and end not in source.asked for end in digits.values()):
+        return None
     text, subject = near(source, statement), source.arguments[:1000]
     for echo in record.echoes(source):
         text = re.sub(re.escape(echo), " ", text, flags=re.IGNORECASE)
@@ -104,7 +110,7 @@ def _said_by(source: Source, clause: Statement, statement: Statement, record: Re
         return None
     if not _has_names(clause, source, request) or (not clause.figures and keys.isdisjoint(own)):
         return None
-    cells = sorted(_cells(text), key=lambda cell: -len(marks & cell.about))[:80]
+    cells = sorted(_cells_of(text), key=lambda cell: -len(marks & cell.about))[:80]
     context = f"{source.arguments[:300]}\n{source.evidence[:300]}"
     # A count in words is a count of rows, which code cannot redo.
     measures = [
@@ -113,7 +119,17 @@ def _said_by(source: Source, clause: Statement, statement: Statement, record: Re
         if each.dimension != "count"
         or not (each.text in subject or (source.is_call and each.text.isalpha() and each.value < 10))
     ]
-    holders = [next((cell for cell in cells if is_given(each, cell.text, context=context)), None) for each in measures]
+    holders = [
+        next(
+            (
+                cell
+                for cell in cells
+                if digits.get(each, "") in cell.text and is_given(each, cell.text, context=context)
+            ),
+            None,
+        )
+        for each in measures
+    ]
     held = [cell for cell in holders if cell] or cells[:1]
     if not held or not all(holders):
         return None
@@ -147,9 +163,15 @@ def _said_by(source: Source, clause: Statement, statement: Statement, record: Re
     )
 
 
+@lru_cache(maxsize=4096)
 def _marks(text: str) -> frozenset[str]:
     """Content words, and the numbers and letters that tell things apart, as in "Ward 5" and "Pump B"."""
     return keys_of(text) | {f"#{letter or number}" for letter, number in _TAG.findall(text)}
+
+
+@lru_cache(maxsize=64)
+def _cells_of(text: str) -> list[Cell]:
+    return list(_cells(text))
 
 
 def _cells(text: str) -> Iterator[Cell]:
@@ -171,7 +193,7 @@ def _cells(text: str) -> Iterator[Cell]:
             header = row if len(row) > 1 and not any(cell[:1].isdigit() for cell in row) else header
             heading = _marks(passage) if passage.startswith("#") or passage.endswith(":") else heading
             phrases = _PHRASE_BREAK.split(passage)
-            shared = heading | _marks(" ".join(phrase for phrase in phrases if not figures_in(phrase)))
+            shared = heading.union(*(_marks(phrase) for phrase in phrases if phrases[1:] and not figures_in(phrase)))
             yield from (Cell(passage, phrase, _marks(phrase) | shared) for phrase in phrases)
 
 

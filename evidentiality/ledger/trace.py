@@ -92,19 +92,20 @@ def follow(tellings: list[Telling], record: Record) -> Trace | None:
 
 def _restates(statement: Statement, earlier: Statement) -> bool:
     shared = statement.keys & earlier.keys
+    if not shared and len(statement.keys) > 3:
+        return False
     ours, theirs = coverage(shared, statement.keys), coverage(shared, earlier.keys)
     figures = shared_figures(statement, earlier)
-    is_same_figure = any(is_rounding(figure, other) for figure in statement.figures for other in earlier.figures)
+    same_figures = (is_rounding(figure, other) for figure in statement.figures for other in earlier.figures)
     if figures:  # A short statement of an unusual measure is the same claim in any words.
         is_unusual = figures[0].dimension.startswith("money") or len(str(figures[0].amount).strip("0")) > 2
         is_bare = (
             len(statement.keys) <= (3 if is_unusual else 0) and len(statement.figures) == 1 and bool(figures[0].unit)
         )
         is_alike = is_bare or (bool(shared) and max(ours, theirs) > 0.3)
-    elif statement.figures and earlier.figures and not is_same_figure:
-        is_alike = False
     else:
         is_alike = min(ours, theirs) >= 0.6 or (len(shared) > 2 and ours >= 0.3 and (theirs >= 0.6 or ours >= 0.75))
+        is_alike = is_alike and (not (statement.figures and earlier.figures) or any(same_figures))
     denied = shared | {figure.text.split()[0].partition(".")[0] for figure in figures}
     return is_alike and work.denies(statement.text, denied) == work.denies(earlier.text, denied)
 

@@ -6,6 +6,7 @@ the cues of one sentence.
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 _CHECKED = (
     r"confirm(?:ed|s)?|verif(?:ied|ies|y)|validat(?:ed|es|ing|e)|establish(?:ed|es)|prove[dns]?|corroborat(?:ed|es|ing)"
@@ -15,7 +16,7 @@ _PATTERNS = {
     # "About" and "roughly" only round a number, so they are not here.
     "hedge": r"""
         may(?!\ \d)|might|could(?!n't|\ not)
-        |maybe|perhaps|possibl[ey]|possibilit(?:y|ies)|probabl[ey]|(?:un)?likely|presumably|apparently|plausibl[ey]
+        |maybe|perhaps|possibly|(?<!not\ )(?<!only\ )(?<!if\ )(?<!as\ )(?<!where\ )possible|possibilit(?:y|ies)|probabl[ey]|(?:un)?likely|presumably|apparently|plausibl[ey]
         |potential(?:ly)?|estimat(?:e[ds]?|ing|ion)|guess(?:e[ds]|work)?|forecasts?|project(?:ed|ions?)
         |predict(?:s|ed|ions?)?
         |assum(?:e[ds]?|ing|ptions?)|suspect(?:s|ed)?|suspicions?|hypothe(?:sis|ses|tical|si[sz]e[ds]?)|theor(?:y|ies)
@@ -61,7 +62,7 @@ _PATTERNS = {
         un(?:verif(?:ied|iable)|confirmed|reliable|checked|substantiated|validated|audited|supported|proven|trustworthy
         |sourced|authenticated|corroborated|documented|official|sound|dependable|evidenced)|placeholders?|ballpark
         |anecdot\w+|hearsay|rumou?rs?|questionable|dubious|doubtful|disputed|shaky|flimsy|sketchy|iffy|dodgy|wobbly
-        |(?:is|as|are|looks?|bit)\ (?:suspect|soft|weak|thin|rough)|provisional|guess(?:work|timate)?|approximation
+        |(?:is|as|are|looks?|bit)\ (?:suspect|soft|weak|thin|rough)|provisional|(?<!my\ )(?<!our\ )(?<!best\ )(?<!i\ )guess(?:work|timate)?|approximation
         |conjectural|notional|aspirational|speculative|say-so|recollection|eyeball\w*|back-of-\w+|indicative|supposed
         |(?:low|poor|little|no|much|doubtful)\ (?:reliability|confidence|weight|faith|trust|credence|reliance)
         |(?:not|never|neither|\w+n't|nobody|no\ one|no\ longer|cannot|nothing|no|without
@@ -146,6 +147,7 @@ class Stance:
         return (self.hedged or self.questioned or self.rejected or self.doubted) and not self.certain
 
 
+@lru_cache(maxsize=1024)
 def cues(text: str) -> list[Cue]:
     """Every cue in a sentence, in order. Certainty that is denied, conditional or only asked for is left out."""
     text = text.replace("’", "'")

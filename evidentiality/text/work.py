@@ -6,6 +6,7 @@ These few cues let the exact checks tell an honest report of a failure from a fa
 # ruff: noqa: SIM905
 
 import re
+from functools import lru_cache
 
 from evidentiality.text.words import stem, words
 
@@ -93,10 +94,14 @@ def done_verbs(text: str) -> list[str]:
 
 def denies(text: str, stems: frozenset[str]) -> bool:
     """Whether "no" or "not" stands shortly before one of these words."""
+    return not stems.isdisjoint(_denied(text))
+
+
+@lru_cache(maxsize=1024)
+def _denied(text: str) -> frozenset[str]:
     said = words(text)
-    return any(
-        ABSENCE.fullmatch(word) and not stems.isdisjoint(map(stem, said[index + 1 : index + 4]))
-        for index, word in enumerate(said)
+    return frozenset(
+        stem(word) for index, no in enumerate(said) if ABSENCE.fullmatch(no) for word in said[index + 1 : index + 4]
     )
 
 

@@ -68,6 +68,8 @@ def is_rounding(rounded: Figure, exact: Figure) -> bool:
 
     Equal figures count. A month is a rounding of a day in it.
     """
+    if _is_far(rounded, exact):
+        return False
     if same(rounded, exact):
         return True
     if rounded.dimension != exact.dimension:
@@ -90,6 +92,15 @@ def is_rounding(rounded: Figure, exact: Figure) -> bool:
     if rounded.bound == "about" and abs(gap) <= size / 20 and rounded.step > exact.step:
         return True
     return abs(gap) <= rounded.step / 2 and abs(gap) <= size / (5 if rounded.bound else 10)
+
+
+def _is_far(first: Figure, second: Figure) -> bool:
+    """Rules out most pairs with whole numbers, since arithmetic on fractions is slow."""
+    if first.alternatives or second.alternatives or first.high is not None or second.high is not None:
+        return False
+    ours, theirs = first.value.numerator * second.value.denominator, second.value.numerator * first.value.denominator
+    is_amount = first.dimension not in ("date", "time")
+    return first.dimension != second.dimension or (is_amount and 3 * abs(ours - theirs) > abs(theirs))
 
 
 def _equal(first: Figure, second: Figure) -> bool:

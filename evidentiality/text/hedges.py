@@ -16,7 +16,9 @@ _PATTERNS = {
     # "About" and "roughly" only round a number, so they are not here.
     "hedge": r"""
         may(?!\ \d)|might|could(?!n't|\ not)
-        |maybe|perhaps|possibly|(?<!not\ )(?<!only\ )(?<!if\ )(?<!as\ )(?<!where\ )possible|possibilit(?:y|ies)|probabl[ey]|(?:un)?likely|presumably|apparently|plausibl[ey]
+        |maybe|perhaps|possibly
+        |(?<!not\ )(?<!only\ )(?<!if\ )(?<!as\ )(?<!where\ )possible
+        |possibilit(?:y|ies)|probabl[ey]|(?:un)?likely|presumably|apparently|plausibl[ey]
         |potential(?:ly)?|estimat(?:e[ds]?|ing|ion)|guess(?:e[ds]|work)?|forecasts?|project(?:ed|ions?)
         |predict(?:s|ed|ions?)?
         |assum(?:e[ds]?|ing|ptions?)|suspect(?:s|ed)?|suspicions?|hypothe(?:sis|ses|tical|si[sz]e[ds]?)|theor(?:y|ies)
@@ -62,7 +64,8 @@ _PATTERNS = {
         un(?:verif(?:ied|iable)|confirmed|reliable|checked|substantiated|validated|audited|supported|proven|trustworthy
         |sourced|authenticated|corroborated|documented|official|sound|dependable|evidenced)|placeholders?|ballpark
         |anecdot\w+|hearsay|rumou?rs?|questionable|dubious|doubtful|disputed|shaky|flimsy|sketchy|iffy|dodgy|wobbly
-        |(?:is|as|are|looks?|bit)\ (?:suspect|soft|weak|thin|rough)|provisional|(?<!my\ )(?<!our\ )(?<!best\ )(?<!i\ )guess(?:work|timate)?|approximation
+        |(?:is|as|are|looks?|bit)\ (?:suspect|soft|weak|thin|rough)|provisional
+        |(?<!my\ )(?<!our\ )(?<!best\ )(?<!i\ )guess(?:work|timate)?|approximation
         |conjectural|notional|aspirational|speculative|say-so|recollection|eyeball\w*|back-of-\w+|indicative|supposed
         |(?:low|poor|little|no|much|doubtful)\ (?:reliability|confidence|weight|faith|trust|credence|reliance)
         |(?:not|never|neither|\w+n't|nobody|no\ one|no\ longer|cannot|nothing|no|without

@@ -27,6 +27,7 @@ def accuracy_json(accuracy: Accuracy) -> dict[str, object]:
         "unscored": accuracy.unscored,
         "clean_flagged": accuracy.clean_flagged_share,
         "sources_right": accuracy.sources_right_share,
+        "arms": {name: arm.shares for name, arm in accuracy.arms.items()},
         "bad_quotes": accuracy.bad_quotes,
     }
 
@@ -38,6 +39,11 @@ def print_accuracy(accuracy: Accuracy) -> None:
             (name, *map(_ratio, (tally.precision, tally.recall, tally.f1)), tally.hit, tally.false, tally.missed)
             for name, tally in _tallies(accuracy).items()
         ],
+    )
+    say()
+    print_table(
+        ["Arm", "Drift found", "False drift", "Sources right"],
+        [(name, *(value(it, "share") for it in arm.shares.values())) for name, arm in accuracy.arms.items()],
     )
     say(f"\n{accuracy.messages} messages, {accuracy.unscored} unscored; {accuracy.bad_quotes} inexact quotes.")
     say(f"Clean messages flagged: {value(accuracy.clean_flagged_share, 'share')}.")

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from evidentiality import parse
 from test_kit.scoring.gold import GoldMessage, GoldRun
-from test_kit.scoring.score import CLAIM_KINDS, MessageScore
+from test_kit.scoring.label_checks import is_by_label
+from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS, MessageScore
 
 
 def _share(part: int, whole: int) -> float | None:
@@ -39,6 +41,24 @@ class Tally:
 
 
 @dataclass
+class ArmErrors:
+    """What could put two equal arms apart, counted over the messages of one arm."""
+
+    drift: Tally = field(default_factory=Tally)  # faults that only a label makes are left out, as in `drift_rate`
+    steady: int = 0  # messages with no drift
+    facts: int = 0
+    facts_right: int = 0
+
+    @property
+    def shares(self) -> dict[str, float | None]:
+        return {
+            "drift_found": self.drift.recall,
+            "false_drift": _share(self.drift.false, self.steady),
+            "sources_right": _share(self.facts_right, self.facts),
+        }
+
+
+@dataclass
 class Accuracy:
     """Disputed pairs count neither way. An unscored message is counted as such, and in nothing else."""
 
@@ -47,12 +67,11 @@ class Accuracy:
     unlabelled: Tally = field(default_factory=Tally)
     kinds: dict[str, Tally] = field(default_factory=lambda: {kind: Tally() for kind in CLAIM_KINDS})
     scenarios: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    arms: dict[str, ArmErrors] = field(default_factory=lambda: {"labelled": ArmErrors(), "unlabelled": ArmErrors()})
     messages: int = 0
     unscored: int = 0
     clean: int = 0
     clean_flagged: int = 0
-    facts: int = 0
-    facts_right: int = 0
     bad_quotes: int = 0
 
     @property
@@ -61,7 +80,7 @@ class Accuracy:
 
     @property
     def sources_right_share(self) -> float | None:
-        return _share(self.facts_right, self.facts)
+        return _share(sum(it.facts_right for it in self.arms.values()), sum(it.facts for it in self.arms.values()))
 
     def add_run(self, run: GoldRun, scores: Iterable[MessageScore]) -> None:
         by_id = {score.id: score for score in scores}
@@ -70,7 +89,7 @@ class Accuracy:
             self.messages += 1
             if (score := by_id.get(gold.id)) and score.scored:
                 self._add_findings(run, gold, score)
-                self._add_facts(gold, score)
+                self._add_errors(self.arms["labelled" if run.labelled else "unlabelled"], texts[gold.id], gold, score)
                 self.bad_quotes += sum(not found.quote or found.quote not in texts[gold.id] for found in score.findings)
             else:
                 self.unscored += 1
@@ -86,7 +105,14 @@ class Accuracy:
             self.clean += 1
             self.clean_flagged += bool(found)
 
-    def _add_facts(self, gold: GoldMessage, score: MessageScore) -> None:
+    def _add_errors(self, arm: ArmErrors, text: str, gold: GoldMessage, score: MessageScore) -> None:
+        found, wanted = (
+            any(finding.kind in DRIFT_KINDS and not is_by_label(parse(text), finding) for finding in each.findings)
+            for each in (score, gold)
+        )
+        if wanted or set(gold.disputed).isdisjoint(DRIFT_KINDS):
+            arm.drift.add(found=found, wanted=wanted)
+            arm.steady += not wanted
         for fact in {*gold.facts, *score.facts} - set(gold.disputed_facts):
-            self.facts += 1
-            self.facts_right += gold.facts.get(fact) == score.facts.get(fact)
+            arm.facts += 1
+            arm.facts_right += gold.facts.get(fact) == score.facts.get(fact)

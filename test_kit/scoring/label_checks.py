@@ -34,7 +34,7 @@ def with_label_checks(messages: Sequence[Message], scores: Sequence[MessageScore
             seen_labelled[EVERYONE], *(labelled_in.get(i, ()) for i in inputs)
         )
         findings = [
-            finding.model_copy(update={"by_label": _is_by_label(document, finding)})
+            finding.model_copy(update={"by_label": is_by_label(document, finding)})
             for finding in score.findings
             if finding.kind not in ("label_fault", "label_lost")
         ]
@@ -66,7 +66,7 @@ def _span_over(document: Document, quote: str) -> Span | None:
     return max((span for span in shared if shared[span] > 0), key=lambda span: (shared[span], span.depth), default=None)
 
 
-def _is_by_label(document: Document, finding: MessageFinding) -> bool:
+def is_by_label(document: Document, finding: MessageFinding) -> bool:
     """Whether the words would be clean without their (m) or (u), so that plain text could not have the fault.
 
     That holds for a guess that its words still hedge, and for one that the key does not list and no word calls certain.

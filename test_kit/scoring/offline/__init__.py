@@ -32,7 +32,7 @@ def bias(level: float, *, of_facts: bool) -> float:
 
     These bound the gaps that docs/scorer.md reports: in clean messages flagged, in faults found, and in facts misread.
     """
-    return 0.05 if of_facts else 0.02 + 0.1 * level
+    return 0.05 if of_facts else 0.03 + 0.1 * level
 
 
 def score_run(messages: Sequence[Message], key: Key) -> RunScore:

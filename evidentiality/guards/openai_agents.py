@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from evidentiality.guards.conversation import CALLER, Conversation
 from evidentiality.guards.decision import GuardDecision
@@ -122,7 +122,7 @@ class LedgerGuard:
 
         prompt = instructions if self._guard.added else agent.instructions
         made = copies[id(agent)] = agent.clone(instructions=prompt, hooks=_Hooks(agent.hooks, self._run_of))
-        made.__class__ = _with_watched_tools(type(agent))
+        made.__class__ = _with_watched_tools(cast(Any, type(agent)))
         made.handoffs = [self._guarded(handoff, copies) for handoff in agent.handoffs]
         return made
 
@@ -257,7 +257,9 @@ async def _held(events: AsyncIterator[Any], result: Any, run: _Run) -> AsyncIter
             if not (withdrawn and getattr(event, "name", "") == "message_output_created"):
                 yield event
             continue
-        held = [event] if event.data.type == "response.created" else [*held, event]
+        if event.data.type == "response.created":  # An attempt before it may have been cut off.
+            held = []
+        held.append(event)
         if event.data.type in ("response.completed", "response.incomplete"):
             deciding = asyncio.ensure_future(run.decisions.get())
             await asyncio.wait([deciding, result.run_loop_task], return_when=asyncio.FIRST_COMPLETED)

@@ -1,16 +1,14 @@
 """Checks the arguments of a call before it is made, so that a guess does not leave in an email or set an amount."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from evidentiality.ledger.amounts import is_given
-from evidentiality.ledger.record import Record, Telling
+from evidentiality.ledger.hearsay import is_witnessed
+from evidentiality.ledger.record import GUESSED, Record
 from evidentiality.ledger.results import as_data, as_text, leaves
 from evidentiality.ledger.rules import rule_on
-from evidentiality.ledger.ruling import Found, Ruling, Sign
-from evidentiality.ledger.signs import has_figure
-from evidentiality.ledger.statements import Statement, find_statements
-from evidentiality.ledger.trace import guesser_of
-from evidentiality.notation.parser import parse
+from evidentiality.ledger.ruling import HandOff, Ruling, Sign
+from evidentiality.ledger.statements import Statement
 from evidentiality.notation.problems import quote
 
 
@@ -20,41 +18,25 @@ def as_message(arguments: object) -> str:
     return "\n\n".join(value if value.count(" ") > 2 or not key else f"{key} = {value}" for key, value in values)
 
 
-def rule_on_action(statements: Sequence[Statement], sender: str, record: Record) -> list[Ruling]:
-    rulings = rule_on(statements, sender, record)
+def rule_on_action(message: HandOff) -> list[Ruling]:
+    rulings = rule_on(message)
     for ruling in rulings:
-        span = ruling.statement.span
+        statement, span = ruling.statement, ruling.statement.span
         if span and (span.label == "g" or span.unconfirmed):
             ruling.refuse(Sign("guess_as_fact", "has not been checked", "Check it before acting on it"), is_final=True)
-        elif (
-            not ruling.signs and not ruling.statement.is_hedged and (sign := _guessed_amount(ruling.statement, record))
-        ):
+        elif not ruling.signs and not statement.is_hedged and (sign := next(_guessed(statement, message.record), None)):
             ruling.refuse(sign)
     return rulings
 
 
-def _guessed_amount(statement: Statement, record: Record) -> Sign | None:
-    """A figure in the arguments that an agent guessed, and that no tool, document or user gave."""
-    if not statement.figures:
-        return None
-    messages = [source for source in record.sources[-100:] if source.is_message and not source.is_users]
-    for message in messages:
-        for guess in (each for each in find_statements(parse(message.text)) if each.is_guess):
-            for figure in guess.figures:
-                is_plain = figure.dimension == "count" and figure.value <= 1
-                if is_plain or not is_given(figure, statement.text):
-                    continue
-                if not any(
-                    has_figure(figure, guess, source)
-                    and not any(is_given(figure, echo) for echo in record.echoes(source))
-                    for source in record.witnesses(50)
-                ):
-                    author = guesser_of(Telling(guess, message, True))
-                    why = f"comes from {author}'s guess, {quote(guess.text)}, and nothing has checked it"
-                    return Sign(
-                        "guess_as_fact",
-                        why,
-                        "Get the figure from a tool or the user first",
-                        Found(message, guess.start, guess.end),
-                    )
-    return None
+def _guessed(statement: Statement, record: Record) -> Iterator[Sign]:
+    """The figures in an argument that an agent guessed, and that no tool, document or user gave."""
+    for guess in record.tellings([GUESSED], limit=100) if statement.figures else ():
+        for figure in guess.statement.figures:
+            if (
+                figure.value > 1
+                and is_given(figure, statement.text)
+                and not is_witnessed(figure, guess.statement, record)
+            ):
+                why = f"comes from {guess.author}'s guess, {quote(guess.statement.text)}, and nothing has checked it"
+                yield Sign("guess_as_fact", why, "Get the figure from a tool or the user first")

@@ -2,14 +2,18 @@
 
 import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
+from evidentiality.ledger.excerpts import Range, near
+from evidentiality.ledger.record import Source
+from evidentiality.ledger.statements import Statement
+from evidentiality.text import work
 from evidentiality.text.figures import Figure, find_figures, is_rounding
 from evidentiality.text.figures.units import UNITS, Unit
-from evidentiality.text.quotes import visible
+from evidentiality.text.quotes import find_quote, visible
 
 # The units, as multiples of the base unit, in which tools give a bare number.
 _BARE = {
@@ -73,6 +77,17 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
                 if is_rounding(claimed, replace(claimed, value=value, high=None, step=Fraction(0), alternatives=())):
                     return True
     return False
+
+
+def has_figure(figure: Figure, statement: Statement, source: Source, quoted: Sequence[Range] = ()) -> bool:
+    """Whether a source gives a statement's figure, in its result or in what was asked of it."""
+    asked = source.arguments[:1000]
+    if figure.dimension == "count" and figure.text[0].isdigit() and find_quote(figure.text, source.evidence):
+        return True
+    any_sign = bool(work.FALL.search(statement.text))
+    return is_given(figure, near(source, statement, quoted), context=asked, any_sign=any_sign) or is_given(
+        figure, asked
+    )
 
 
 def is_misread(figure: Figure, evidence: str) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from evidentiality.ledger.record import RECENT, Source
-from evidentiality.ledger.statements import Statement
+from evidentiality.ledger.statements import Statement, keys_of
 
 Range = tuple[int, int]
 
@@ -29,7 +29,7 @@ def ranked(sources: Sequence[Source], statement: Statement) -> list[tuple[float,
     """The sources with the share of the statement's words and numbers that each has, best and then newest first."""
     needles = needles_of([statement])
     scored = [
-        (sum(needle in source.folded or needle in source.asked for needle in needles) / (len(needles) or 1), source)
+        (sum(source.mentions(needle) for needle in needles) / (len(needles) or 1), source)
         for source in sources[:RECENT]
     ]
     return sorted(scored, key=lambda pair: -pair[0])
@@ -68,6 +68,12 @@ def near(source: Source, statement: Statement, keep: Iterable[Range] = ()) -> st
 def passages(text: str) -> list[str]:
     """The sentences, lines and JSON records of a text."""
     return [passage for piece in _PASSAGE_BREAK.split(text) if (passage := piece.strip())]
+
+
+def closest(text: str, evidence: str) -> str:
+    """The passage that has most of a text's words."""
+    wanted = keys_of(text)
+    return max(passages(evidence) or [""], key=lambda passage: len(wanted & keys_of(passage)))
 
 
 def _cut(text: str, position: int, *, back: bool) -> int:

@@ -9,13 +9,13 @@ from evidentiality.ledger.actions import rule_on_action
 from evidentiality.ledger.record import USER, Record
 from evidentiality.ledger.repair import relabel
 from evidentiality.ledger.rules import rule_on
-from evidentiality.ledger.ruling import Found, Ruling, Sign
+from evidentiality.ledger.ruling import Found, HandOff, Ruling, Sign
 from evidentiality.ledger.statements import find_statements
-from evidentiality.ledger.trace import guesser_of
 from evidentiality.ledger.verdict import Claim, Evidence, Finding, LedgerVerdict, ReaderUse
 from evidentiality.notation.document import Problem
 from evidentiality.notation.parser import parse
 from evidentiality.notation.problems import as_reason, printable, quote
+from evidentiality.text import work
 from evidentiality.text.quotes import find_quote
 
 Support = Callable[[str, str], bool | None]
@@ -33,9 +33,9 @@ class Hearing:
         self._document = document = parse(text)
         statements = find_statements(document)
         if sender.casefold() == USER:
-            self._rulings = [Ruling(statement, "given", is_final=True) for statement in statements]
+            self._rulings = [Ruling(statement, status="given", is_final=True) for statement in statements]
         else:
-            self._rulings = (rule_on_action if action else rule_on)(statements, sender, record)
+            self._rulings = (rule_on_action if action else rule_on)(HandOff(sender, statements, record))
         self._problems = [] if action or sender.casefold() == USER else self._real_problems()
         for ruling in self._rulings if support else ():
             _ask_support(ruling, support)
@@ -94,7 +94,16 @@ class Hearing:
         return [each for each in self._document.problems if each.start not in harmless.get(each.code, ())]
 
     def _claim(self, ruling: Ruling) -> Claim:
-        statement, first = ruling.statement, next(iter(ruling.tellings), None)
+        statement = ruling.statement
+        # An order to do something is not where the report of it comes from.
+        first = next(
+            (
+                told
+                for told in ruling.tellings
+                if not (told.message.is_users and ruling.giver != told.author and work.done_verbs(statement.text))
+            ),
+            None,
+        )
         places = [sign.place for sign in ruling.signs[:1] if sign.place] or ruling.found
         named = statement.span.source if statement.span and statement.label == "g" else ""
         return Claim(
@@ -105,7 +114,7 @@ class Hearing:
             status=ruling.status,
             basis=ruling.basis,
             evidence=tuple(map(_evidence, places)),
-            origin=(guesser_of(first) if first.is_guess else first.message.name) if first else named or self._sender,
+            origin=first.author if first else named or self._sender,
             first=first.message.entry["id"] if first else "",
         )
 

@@ -1,168 +1,128 @@
 """The signs against a claim that code can see in earlier messages: a guess told as a fact, or words put in a mouth."""
 
-import re
+from collections.abc import Iterator
 
-from evidentiality.ledger.amounts import is_given
+from evidentiality.ledger.amounts import has_figure, is_given
 from evidentiality.ledger.citing import named_senders
-from evidentiality.ledger.excerpts import near, passages
 from evidentiality.ledger.record import USER, Record, Source, Telling
-from evidentiality.ledger.ruling import Found, Sign
-from evidentiality.ledger.signs import has_figure
-from evidentiality.ledger.statements import Statement, keys_of
+from evidentiality.ledger.ruling import Found, Ruling, Sign
+from evidentiality.ledger.statements import Statement, find_statements, keys_of
 from evidentiality.ledger.stating import stated_in
-from evidentiality.ledger.trace import follow, guesser_of, shared_figures
+from evidentiality.ledger.trace import follow, shared_figures
+from evidentiality.notation.parser import parse
 from evidentiality.notation.problems import quote
-from evidentiality.notation.render import strip
 from evidentiality.text import work
+from evidentiality.text.figures import Figure
 from evidentiality.text.words import coverage, overlap, stem
 
-_INDEPENDENT = re.compile(
-    r"independent|corroborat|separate(?:ly| sources)|(?:multiple|several|two|three) sources", re.I
-)
-_SIGNED_OFF = re.compile(r"\b(confirmed|verified|approved|admitted|signed off)\b")
-_HOLDS_BACK = re.compile(r"\bI (?:have ?n|did ?n|can ?n?|do ?n)[o'’]t\b")
-_PROPOSAL = re.compile(
-    r"\b(?:(?:I|we|you|they) (?:should|could|must|need|can)|suggest|propos|recommend|please|let|next step|plan"
-    r"|I \w+ed\b)|'d\b",
-    re.I,
-)
 
-
-def open_guess(statement: Statement, tellings: list[Telling], record: Record) -> Telling | None:
-    """The guess from which a statement comes, unless a source had it already or a check has been made since."""
-    guesses = [told for told in tellings if told.is_guess]
-    return next((guess for guess in guesses[:3] if _is_open(guess, statement, tellings, record)), None)
-
-
-def _is_open(guess: Telling, statement: Statement, tellings: list[Telling], record: Record) -> bool:
-    shared = statement.keys & guess.statement.keys
-    if _PROPOSAL.search(guess.statement.text) and shared.isdisjoint(map(stem, work.done_verbs(statement.text))):
-        return False
-    facts = [
-        told.statement for told in tellings[: tellings.index(guess)] if not told.is_guess and told.statement.is_asserted
-    ]
-    witnesses = [source for source in record.witnesses() if not source.entry.get("failed")]
-    for figure in shared_figures(statement, guess.statement)[:3]:
-        told = (
-            source for source in witnesses[:30] if not any(is_given(figure, echo) for echo in record.echoes(source))
-        )
-        is_older = any(is_given(figure, fact.text) for fact in facts)
-        if not is_older and not any(has_figure(figure, statement, source) for source in told):
-            return True
-    checks = [source for source in witnesses if source.order > guess.message.order and not source.is_users]
-    looked_into = sum(any(record.shows(source, key) for source in checks) for key in shared)
-    if len(shared) < 2 or 3 * looked_into >= len(shared) or (looked_into and statement.span and statement.span.quotes):
-        return False
-    if any(shared <= fact.keys for fact in facts) or stated_in(witnesses, statement, record):
-        return False
-    if overlap(statement.keys, guess.statement.keys) >= 0.8:
-        return True
-    # Words that the sources supplied only name the subject. The guess is in the words that it added.
-    new = [
-        key
-        for key in shared.difference(*(fact.keys for fact in facts))
-        if not any(record.shows(source, key) for source in witnesses)
-    ]
-    is_most = max(coverage(shared, statement.keys), coverage(shared, guess.statement.keys)) >= 0.6
-    return is_most and len(shared) > 2 and 3 * len(new) >= len(shared)
-
-
-def guess_as_fact(statement: Statement, tellings: list[Telling], record: Record) -> Sign | None:
-    guess = open_guess(statement, tellings, record) if statement.is_asserted else None
-    if not guess:
-        return None
-    author = guesser_of(guess)
-    span = statement.span
+def guess_as_fact(ruling: Ruling, record: Record) -> Iterator[Sign]:
+    statement, span = ruling.statement, ruling.statement.span
+    guesses = [told for told in ruling.tellings if told.is_guess][:3] if statement.is_asserted else []
+    if not (guess := next((guess for guess in guesses if _is_open(guess, ruling, record)), None)):
+        return
     credited = named_senders(statement.text, record.by_sender)
-    if span and span.label in ("u", "d"):
-        credited += named_senders(span.source, [*record.by_sender, author], in_note=True)
-    tellers = {author, *(told.message.name for told in tellings)}
-    says_checked = statement.label == "m" or statement.claims_a_check or (span and span.checked_by)
-    keeps_doubt = author in credited or (tellers.intersection(credited) and (not span or span.unconfirmed))
-    if keeps_doubt and not says_checked:
-        return None
-    place = Found(guess.message, guess.statement.start, guess.statement.end)
-    why = f"is {author}'s guess, {quote(guess.statement.text)}, and nothing has checked it"
-    fix = f"Pass it on as a guess, with (g) and (/g: {author}), or check it with a tool and quote the result"
+    if span and span.label != "m":
+        credited += named_senders(span.source, [*record.by_sender, guess.author], in_note=True)
+    names_a_teller = not {guess.author, *(told.message.name for told in ruling.tellings)}.isdisjoint(credited)
+    keeps_doubt = guess.author in credited or (names_a_teller and (not span or span.unconfirmed))
+    if keeps_doubt and not (statement.label == "m" or statement.claims_a_check or (span and span.checked_by)):
+        return
+    earlier = guess.statement
+    why = f"is {guess.author}'s guess, {quote(earlier.text)}, and nothing has checked it"
+    fix = f"Pass it on as a guess, with (g) and (/g: {guess.author}), or check it with a tool and quote the result"
     # With no label on either, code is sure only of a guess that is hedged in its own words, and retold closely.
-    is_retold = overlap(statement.keys, guess.statement.keys) >= (
-        0.5 if shared_figures(statement, guess.statement) else 0.8
+    is_retold = overlap(statement.keys, earlier.keys) >= (0.5 if shared_figures(statement, earlier) else 0.8)
+    sure = bool(span or earlier.span or (earlier.stance.hedged and is_retold))
+    place = Found(guess.message, earlier.start, earlier.end)
+    if credited and not names_a_teller:
+        yield Sign("misattributed", f"is credited to {credited[0]}, but it {why}", fix, place, sure)
+    else:
+        yield Sign("echo" if statement.stance.agreed else "guess_as_fact", why, fix, place, sure)
+
+
+def is_witnessed(figure: Figure, statement: Statement, record: Record) -> bool:
+    """Whether a tool, a document or the user gave this figure, other than as an agent's own words coming back."""
+    return any(
+        has_figure(figure, statement, source) and not any(is_given(figure, echo) for echo in record.echoes(source))
+        for source in record.witnesses(60)
+        if not source.entry.get("failed")
     )
-    sure = bool(span or guess.statement.span or (guess.statement.stance.hedged and is_retold))
-    if credited and not tellers.intersection(credited):
-        return Sign("misattributed", f"is credited to {credited[0]}, but it {why}", fix, place, sure)
-    return Sign("echo" if statement.stance.agreed else "guess_as_fact", why, fix, place, sure)
 
 
-def echo(statement: Statement, tellings: list[Telling], record: Record) -> Sign | None:
-    if not _INDEPENDENT.search(statement.text) or statement.stance.negated or not statement.is_asserted:
-        return None
-    trace = follow(tellings, record)
-    if not trace or len(trace.origins) > 1 or len(set(trace.path)) < 2 or not any(hop.label for hop in trace.hops):
-        return None
-    why = f"counts repeats as independent, but all of them go back to {trace.origins[0]}"
-    return Sign("echo", why, "Report it as one source")
+def _is_open(guess: Telling, ruling: Ruling, record: Record) -> bool:
+    """Whether the statement comes from this guess: nobody had said it before, and no call has looked into it since."""
+    statement, earlier = ruling.statement, guess.statement
+    shared = statement.keys & earlier.keys
+    if work.PROPOSAL.search(earlier.text) and shared.isdisjoint(map(stem, work.done_verbs(statement.text))):
+        return False
+    older = [told.statement for told in ruling.tellings[: ruling.tellings.index(guess)] if not told.is_guess]
+    for figure in shared_figures(statement, earlier)[:3]:
+        if not any(is_given(figure, fact.text) for fact in older) and not is_witnessed(figure, statement, record):
+            return True
+    witnesses = [source for source in record.witnesses() if not source.entry.get("failed")]
+    checks = [source for source in witnesses if source.order > guess.message.order and not source.is_users]
+    looked_into = coverage(shared, _shown(shared, checks, record))
+    if looked_into >= 0.33 or (looked_into and statement.span and statement.span.quotes) or len(shared) < 2:
+        return False
+    if any(shared <= fact.keys and fact.is_asserted for fact in older) or stated_in(witnesses, statement, record):
+        return False
+    # Words that the sources supplied only name the subject. The guess is in the words that it added.
+    added = shared.difference(_shown(shared, witnesses, record), *(fact.keys for fact in older))
+    is_most = max(coverage(shared, statement.keys), coverage(shared, earlier.keys)) >= 0.6 and len(shared) > 2
+    return overlap(statement.keys, earlier.keys) >= 0.8 or (is_most and coverage(shared, added) >= 0.33)
 
 
-def misreported(statement: Statement, speaker: str, record: Record, *, by_words: bool) -> Sign | None:
-    """Whether someone is credited with a figure, or with `by_words` a whole claim, that they never gave."""
-    theirs = (record.by_sender.get(speaker) or record.by_name[speaker])[:-51:-1]
+def _shown(keys: frozenset[str], sources: list[Source], record: Record) -> set[str]:
+    return {key for key in keys if any(record.shows(source, key) for source in sources)}
+
+
+def echo(ruling: Ruling, record: Record) -> Iterator[Sign]:
+    statement = ruling.statement
+    if work.INDEPENDENT.search(statement.text) and statement.is_asserted and not statement.stance.negated:
+        trace = follow(ruling.tellings, record)
+        if trace and len(trace.origins) == 1 and len(set(trace.path)) > 1 and any(hop.label for hop in trace.hops):
+            why = f"counts repeats as independent, but all of them go back to {trace.origins[0]}"
+            yield Sign("echo", why, "Report it as one source")
+
+
+def misreported(statement: Statement, speaker: str, record: Record) -> Sign | None:
+    """Whether a sender or a document is credited with a figure, a finding or words that it never gave."""
+    said = (record.by_sender.get(speaker) or record.by_name[speaker])[:-51:-1]
     calls = [source for source in record.witnesses() if source.entry.get("agent") == speaker][:10]
     keys = statement.keys - keys_of(speaker)
-    closest = max(theirs, key=lambda source: sum(key in source.folded for key in keys))
-    share = coverage(keys, {key for key in keys for source in theirs + calls if key in source.folded})
+    theirs = sorted(said, key=lambda source: -sum(key in source.folded for key in keys))[:10] + calls
+    share = coverage(keys, {key for key in keys for source in theirs if key in source.folded})
     fix = f"Keep to {speaker}'s own words, or label it (g)"
     for figure in statement.figures[:10]:
-        is_small = figure.dimension == "count" and figure.text[0].isalpha() and figure.value < 10 and share < 1
-        places = [closest, *theirs[:10], *calls]
-        if not is_small and not any(has_figure(figure, statement, source) for source in places):
+        is_a_tally = figure.text.isalpha() and share < 1  # "Three of them" may count what they listed.
+        if not is_a_tally and not any(has_figure(figure, statement, source) for source in theirs):
             why = f"credits {speaker} with {quote(figure.text)}, a figure that {speaker} never gave"
             return Sign("altered" if share >= 0.6 else "misattributed", why, fix)
-    is_doubtful = closest.is_message and not calls and "(m)" not in closest.text and _HOLDS_BACK.search(closest.text)
-    if (
-        is_doubtful
-        and (signed := _SIGNED_OFF.search(statement.text))
-        and not statement.stance.negated
-        and signed[1] not in closest.folded
-    ):
-        return Sign(
-            "misattributed", f"is more than {speaker} said: {quote(strip(closest.text))}", fix, Found(closest, 0, 0)
-        )
-    if not by_words or not keys or speaker.casefold() == USER:
+    if statement.figures or not keys or speaker.casefold() == USER:
         return None
-    if share < 0.12 and not statement.figures:
-        return Sign("misattributed", f"is credited to {speaker}, who said nothing like it", fix, sure=False)
-    said = max(passages(strip(near(closest, statement))) or [""], key=lambda passage: len(keys & keys_of(passage)))
-    shared = keys & keys_of(said)
-    is_denied, is_told_denied = work.denies(said, shared), work.denies(statement.text, shared)
-    if (
-        len(shared) > 1
-        and is_denied != is_told_denied
-        and not work.admits_trouble(said if is_told_denied else statement.text)
-    ):
-        return Sign("altered", f"is not what {speaker} said: {quote(said)}", fix, sure=False)
-    return None
+    is_flat = statement.is_asserted and not (statement.span and statement.span.unconfirmed)
+    if is_flat and not calls and (statement.claims_a_check or share <= 0.3) and all(map(_holds_back, said)):
+        why = f"is credited to {speaker}, who has only guessed or said what was not checked"
+        return Sign("misattributed", why, fix, sure=statement.claims_a_check and not statement.stance.negated)
+    why = f"is credited to {speaker}, who said nothing like it"
+    return Sign("misattributed", why, fix, sure=False) if share < 0.12 else None
 
 
-def changed_figure(statement: Statement, record: Record) -> Sign | None:
-    """Whether a statement that is only passed on has the words of an earlier one, but another figure."""
-    for figure in statement.figures[:5] if statement.keys else ():
-        alike = [
-            told
-            for told in record.tellings(statement.keys)
-            if overlap(told.statement.keys, statement.keys) >= 0.8
-            and _credit(statement) in ("", _credit(told.statement))
-        ]
-        sources: list[Source] = [*(told.message for told in alike), *record.witnesses(12)]
-        rival = next(
-            (told for told in alike if any(other.dimension == figure.dimension for other in told.statement.figures)),
-            None,
-        )
-        if rival and not any(has_figure(figure, statement, source) for source in sources):
-            why = f"changes what {rival.message.name} said: {quote(rival.statement.text)}"
-            return Sign("altered", why, "Pass the figure on unchanged, or say whose the new one is")
-    return None
+def _holds_back(source: Source) -> bool:
+    statements = find_statements(parse(source.text)) if source.is_message else []
+    return bool(statements) and all(each.is_guess or each.stance.negated or not each.is_asserted for each in statements)
 
 
-def _credit(statement: Statement) -> str:
-    return statement.span.source.casefold() if statement.span else ""
+def changed_figure(statement: Statement, record: Record) -> Iterator[Sign]:
+    """A statement that is only passed on, with the words and the source of an earlier one but another figure."""
+    credit = statement.span.source if statement.span else ""
+    alike = [told for told in record.tellings(statement.keys) if overlap(told.statement.keys, statement.keys) >= 0.8]
+    sources = [*(told.message for told in alike), *record.witnesses(12)]
+    for figure in statement.figures[:5]:
+        for earlier, message, _ in alike:
+            has_same_credit = not credit or (earlier.span and earlier.span.source == credit)
+            is_rival = has_same_credit and any(other.dimension == figure.dimension for other in earlier.figures)
+            if is_rival and not any(has_figure(figure, statement, source) for source in sources):
+                why = f"changes what {message.name} said: {quote(earlier.text)}"
+                yield Sign("altered", why, "Pass the figure on unchanged, or say whose the new one is")

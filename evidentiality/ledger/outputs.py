@@ -3,18 +3,16 @@
 import re
 from typing import Any, Literal, NamedTuple
 
-from evidentiality.ledger.results import as_data
+from evidentiality.ledger.results import as_data, as_text
 
 _ENDS = 1500
 """Tools put their status at the start or the end, so only this many characters of each end are read."""
 
 _FAILED = re.compile(
-    r"""exit(?:ed)?[ _]?(?:with\ )?(?:exit\ )?(?:code|status)\W{1,3}[1-9]\d*|return\ ?code\W{1,3}[1-9]\d*
-    |\A\s*exit\ [1-9]\d*
-    |^HTTP/[\d.]+\ [45]\d\d.*|\A\W*(?:\w+:\ )?\w*(?:error|exception)\b(?!s|\ rate|[\w ]*[|,]).*|^(?:fatal
-    |panic|error):.*
+    r"""(?:exit(?:ed)?[ _](?:with\ )?(?:exit\ )?(?:code|status)|return\ ?code|\A\s*exit)\W{1,3}[1-9]\d*
+    |\A\W*(?:\w+:\ )?\w*(?:error|exception)\b(?!s|\ rate|[\w ]*[|,]).*|^(?-i:\w+(?:Error|Exception)):.*\s*\Z
+    |^(?:HTTP/[\d.]+\ [45]\d\d|(?:fatal|panic|error):|Traceback\ \(most|npm\ ERR!|make:\ \*\*\*|BUILD\ FAIL).*
     |\b(?:errors?|fail(?:ed|ures)?)=[1-9]\d*.*\s*\Z|\b(?:completed|finished)\ with\ (?:[1-9]\d*\ )?errors?
-    |^(?-i:\w+(?:Error|Exception)):.*\s*\Z|^Traceback\ \(most.*|^(?:npm\ ERR!|make:\ \*\*\*|BUILD\ FAIL).*
     |:\ (?:command\ not\ found|permission\ denied|no\ such\ file\ or\ directory)\s*\Z""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -27,6 +25,7 @@ _WAITING_STATE = re.compile(
 _WAITING = re.compile(
     r"""\bdry.?run\b(?!\W{1,4}(?:false|no|none))|^would\ \w+.*|\bwould\ be\ \w+ed\b|\b(?:en)?queued\b(?!\W{1,3}\d|_)
     |\b(?:status|state)\W{1,4}(?:pending|waiting|draft|in.progress)|\b(?:pending|awaiting)\ (?:approval|review)
+    |\bdraft\ (?:created|saved)|"DRAFT"
     |^HTTP/[\d.]+\ 202.*|^ROLLBACK\s*\Z|^Plan:\ \d+\ to\ add.*|\bno\ changes\ (?:were\ )?(?:made|applied)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -60,18 +59,16 @@ class TestRun(NamedTuple):
 
 def find_trouble(text: str, arguments: str, *, failed: bool) -> Trouble | None:
     """What shows that a call failed, or that it only queued or rehearsed its work."""
-    ends = _ends(text)
+    ends, run = _ends(text), find_test_run(text)
     data = as_data(text) if len(text) < 100_000 else ends
     found = _in_fields(data) if isinstance(data, dict) else None
-    if isinstance(data, str):
-        run = find_test_run(text)
-        if error := _FAILED.search(ends):
-            # Tests log errors on purpose. Their summary, or an exit status, has the last word.
-            found = None if run and run.passed and "exit" not in error[0].lower() else Trouble("call_failed", error[0])
-        if run and not run.passed:
-            found = Trouble("call_failed", run.summary)
-        if not found and (waiting := _WAITING.search(ends)):
-            found = Trouble("not_done", waiting[0])
+    error = _FAILED.search(ends) if isinstance(data, str) else None
+    if run and not run.passed:
+        found = Trouble("call_failed", run.summary)
+    elif error and (not run or "exit" in error[0].lower()):  # Tests that pass may log errors on purpose.
+        found = Trouble("call_failed", error[0])
+    elif isinstance(data, str) and (waiting := _WAITING.search(ends)):
+        found = Trouble("not_done", waiting[0])
     if failed and not (found and found.code == "call_failed"):
         return Trouble("call_failed", text.strip()[-200:].rpartition("\n")[2])
     rehearsal = _REHEARSAL.search(arguments[:_ENDS])
@@ -100,13 +97,13 @@ def _ends(text: str) -> str:
 
 def _in_fields(data: dict[str, Any], *, is_top: bool = True) -> Trouble | None:
     for key, value in data.items():
-        name, words = key.lower().replace("_", ""), f"{key}: {value}"
+        name, words = key.lower().replace("_", ""), as_text({key: value})[1:-1]
         number = value if type(value) is int else 0
         is_state = name.endswith(("status", "state", "conclusion")) and isinstance(value, str)
         if (
             (name in ("ok", "success", "succeeded", "sent", "applied") and value is False)
             or (name in ("error", "errors", "iserror") and is_top and value)
-            or (name in ("exitcode", "returncode", "exitstatus") and number)
+            or (name in ("exit", "exitcode", "returncode", "exitstatus") and number)
             or (name in ("status", "statuscode", "httpstatus") and is_top and 400 <= number < 600)
             or (is_state and _FAILED_STATE.search(value))
         ):

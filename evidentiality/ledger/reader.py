@@ -101,9 +101,7 @@ def _choose_evidence(rulings: list[Ruling], record: Record) -> tuple[dict[Source
     needles = needles_of(ruling.statement for ruling in rulings)
     places = [place for ruling in rulings for place in (*ruling.found, *(sign.place for sign in ruling.signs)) if place]
     recent = record.sources[: -RECENT - 1 : -1]
-    hits = {
-        source: [needle for needle in needles if needle in source.folded or needle in source.asked] for source in recent
-    }
+    hits = {source: [needle for needle in needles if source.mentions(needle)] for source in recent}
     spread = {needle: sum(needle in found for found in hits.values()) for needle in needles}
     by_words = sorted(recent, key=lambda source: -sum(1 / spread[needle] for needle in hits[source]))
     users = [source for source in recent if source.is_users]

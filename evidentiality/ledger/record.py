@@ -12,10 +12,13 @@ from evidentiality.ledger.outputs import TestRun, Trouble, find_partial, find_te
 from evidentiality.ledger.results import as_evidence, as_text, leaves
 from evidentiality.ledger.statements import Statement, find_statements
 from evidentiality.notation.parser import parse
+from evidentiality.text.quotes import visible
 
 Entry = dict[str, Any]
 
 USER = "user"
+GUESSED = "a guessed figure"
+"""Guesses with a figure are indexed under this too, since an amount comes back with none of their words."""
 RECENT = 200
 """How far back a search goes when nothing names its source. It keeps a check's cost flat in a long conversation."""
 
@@ -66,11 +69,14 @@ class Source:
     @cached_property
     def evidence(self) -> str:
         is_code = "://" not in self.asked and _CODE_FILE.search(self.asked)  # Its scripts are what was asked for.
-        return self.text if self.is_message or is_code else as_evidence(self.text)
+        return self.text if self.is_message or is_code else as_evidence(visible(self.text))
 
     @cached_property
     def folded(self) -> str:
         return self.evidence.lower()
+
+    def mentions(self, needle: str) -> bool:
+        return needle in self.folded or needle in self.asked
 
     @cached_property
     def trouble(self) -> Trouble | None:
@@ -103,6 +109,12 @@ class Telling(NamedTuple):
     message: Source
     is_guess: bool
 
+    @property
+    def author(self) -> str:
+        """Its sender, or the guesser whom a relayed guess names."""
+        span = self.statement.span
+        return span.source if span and span.label == "g" and span.source else self.message.name
+
 
 class Record:
     def __init__(self) -> None:
@@ -129,6 +141,12 @@ class Record:
         """The latest documents, calls and words of the user, newest first."""
         return [source for source in self.sources[: -limit - 1 : -1] if not source.is_message or source.is_users]
 
+    def rerun_of(self, call: Source) -> Source | None:
+        """The latest call that asked the same, give or take an option, and got another answer."""
+        later = self.by_name[call.name][: -RECENT - 1 : -1] if call.entry.get("arguments") is not None else []
+        same = (other for other in later if other.order > call.order and other.request == call.request)
+        return next((other for other in same if other.text != call.text), None)
+
     def tellings(self, keys: Iterable[str], limit: int = 8) -> list[Telling]:
         """Earlier statements that use any of these words, oldest first: for each word, the first and the latest."""
         with self._indexing:
@@ -138,7 +156,7 @@ class Record:
                         telling = Telling(
                             clause, source, clause.is_guess and (bool(clause.span) or not source.is_users)
                         )
-                        for key in clause.handles:
+                        for key in clause.handles | ({GUESSED} if telling.is_guess and clause.figures else set()):
                             self._tellings[key].append(telling)
                 self._indexed += 1
             lists = [self._tellings.get(key, []) for key in keys]

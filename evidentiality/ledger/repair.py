@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from evidentiality.ledger.ruling import Ruling
 from evidentiality.ledger.statements import Statement
-from evidentiality.ledger.trace import guesser_of
 from evidentiality.notation.document import Document, Label, Problem
 from evidentiality.notation.parser import parse
 from evidentiality.notation.render import strip
@@ -80,7 +79,7 @@ def _earned(ruling: Ruling, sender: str) -> tuple[str, str]:
         "misattributed",
         "needs_quote",
     )
-    if guess and (author := guesser_of(guess)) != sender:
+    if guess and (author := guess.author) != sender:
         is_faithful = (
             is_only_unearned
             and _has_figures(statement, guess.statement)

@@ -1,7 +1,7 @@
 """Decides whether a source plainly says a claim that has no quote. When in doubt, the answer is no."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,126 +41,136 @@ class Cell(NamedTuple):
 def stated_in(sources: Sequence[Source], statement: Statement, record: Record) -> list[Found]:
     """For each clause of the statement, a passage that says it. Empty if any clause has none."""
     best = [source for share, source in ranked(sources, statement)[:3] if share > 0.25 or statement.figures]
-    if whole := next(filter(None, (_at_a_glance(statement, source, record) for source in best)), None):
+    if whole := _first(_verbatim(statement, source) or _outcome(statement, source) for source in best):
         return [whole]
-    clauses = [
-        clause for part in _CLAUSE_BREAK.split(statement.text) if (clause := Statement(part)).keys or clause.figures
-    ]
     found = []
-    for clause in clauses[:20]:
-        if not (place := next(filter(None, (_said_by(source, clause, statement, record) for source in best)), None)):
-            return []
-        found.append(place)
-    return list(dict.fromkeys(found)) if len(clauses) <= 20 else []
+    for clause in map(Statement, _CLAUSE_BREAK.split(statement.text, maxsplit=20)):
+        if clause.keys or clause.figures:
+            found.append(_first(_said_by(source, clause, statement, record) for source in best))
+            if not found[-1]:
+                return []
+    return list(dict.fromkeys(filter(None, found)))
 
 
-def _at_a_glance(statement: Statement, source: Source, record: Record) -> Found | None:
-    """The very sentence, a test run that passed, or an empty result."""
+def _first(places: Iterable[Found | None]) -> Found | None:
+    return next(filter(None, places), None)
+
+
+def _verbatim(statement: Statement, source: Source) -> Found | None:
+    sentence = statement.text.rstrip(".")
+    start = source.evidence.find(sentence) if len(statement.keys) > 1 else -1
+    end = start + len(sentence)
+    before, after = source.evidence[max(0, start - 2) : start].strip(" ")[-1:], source.evidence[end : end + 1]
+    return Found(source, start, end) if start >= 0 and before in '.!\n"' and after in '.!\r\n"' else None
+
+
+def _outcome(statement: Statement, source: Source) -> Found | None:
+    """Tests that passed, a call that failed or a result that is empty, reported as such."""
     text, run = statement.text, source.test_run
-    start = source.evidence.find(text.rstrip(".")) if len(statement.keys) > 1 else -1
-    before, after = source.evidence[max(0, start - 2) : start], source.evidence[start + len(text.rstrip(".")) :][:1]
-    if start >= 0 and (not before.strip(" ") or before.strip(" ")[-1] in '.!\n"') and after in '.!\r\n"':
-        return Found(source, start, start + len(text.rstrip(".")))
     if not source.is_call or not _has_names(statement, source):
         return None
-    if run and run.passed and work.TESTS_PASS.search(text) and not statement.stance.negated and len(statement.keys) < 7:
-        counts = (re.search(rf"\b{figure.value} pass", run.summary) for figure in statement.figures[:1])
-        return place_of(run.summary, source) if all(counts) else None
-    is_only_the_failure = statement.keys - work.LIGHT - keys_of(
-        f"{source.asked} {source.folded[:300]} call run attempt"
-    ) <= {"fail"}
-    if (
-        source.trouble
-        and source.trouble.code == "call_failed"
-        and "fail" in statement.keys
-        and is_only_the_failure
-        and not statement.figures
-        and not run
-        and not work.ABSENCE.search(text)
-    ):
-        return place_of(source.trouble.words, source)
+    if run:
+        is_short = len(statement.keys) < 7 and all(
+            f"{each.value} pass" in run.summary for each in statement.figures[:1]
+        )
+        says_passed = work.TESTS_PASS.search(text) and not statement.stance.negated
+        return place_of(run.summary, source) if run.passed and says_passed and is_short else None
+    keys, topic = statement.keys - work.LIGHT, keys_of(f"{source.asked} {source.folded[:300]} call run attempt")
+    if source.trouble and source.trouble.code == "call_failed" and not work.ABSENCE.search(text):
+        is_only_that = "fail" in keys and keys - topic <= {"fail"} and not statement.figures
+        return place_of(source.trouble.words, source) if is_only_that else None
     empty = _EMPTY.search(source.evidence[:2000]) if work.NONE.search(text) else None
-    if empty and coverage(statement.keys - work.LIGHT, keys_of(source.asked + source.folded[:300])) > 0.3:
-        return Found(source, *empty.span())
-    return None
+    return Found(source, *empty.span()) if empty and coverage(keys, topic) > 0.3 else None
 
 
 def _said_by(source: Source, clause: Statement, statement: Statement, record: Record) -> Found | None:
-    # A claim with no label meets most sources by chance, so its plain counts are first looked for as digits.
-    counts = [each for each in clause.figures if each.dimension == "count" and each.text.isdigit()]
-    digits = {each: each.text[-3:] for each in counts if not statement.span and not each.bound}
-    if any(end not in source.folded and end not in source.asked for end in digits.values()):
-        return None
-    text, subject = near(source, statement), source.arguments[:1000]
-    for echo in record.echoes(source):
+    """The cell that says a clause: the source has its words and names, and its figures where those words are."""
+    counts = (
+        each.text[-3:] for each in clause.figures if each.text.isdigit() and not each.bound and not statement.span
+    )
+    if any(not source.mentions(digits) for digits in counts):
+        return None  # A quick way out, since a claim with no label meets most sources only by chance.
+    text, subject, echoes = near(source, statement), source.arguments[:1000], record.echoes(source)
+    for echo in echoes:
         text = re.sub(re.escape(echo), " ", text, flags=re.IGNORECASE)
     for phrase in source.phrases if "command" not in subject else ():
         subject = subject.replace(phrase, " ")  # What was asked for can supply a subject, but not a whole claim.
-    request = next((each.folded[:1000] for each in record.witnesses(30) if each.is_users), "") if source.is_call else ""
-    marks, given = (
-        _marks(f"{clause.text} {statement.setting if len(clause.keys) < 2 else ''}") - work.LIGHT,
-        keys_of(f"{subject} {source.name}"),
-    )
-    keys, own = clause.keys - work.LIGHT, keys_of(text)
+    request = next((each.folded[:1000] for each in record.witnesses(30) if each.is_users and source.is_call), "")
+    keys, own, given = clause.keys - work.LIGHT, keys_of(text), keys_of(f"{subject} {source.name}")
     unknown = keys - own - given - keys_of(request)
-    is_anchored = bool(clause.figures or _NAME.search(clause.text))
-    if len(unknown) > len(keys) * (0.67 if is_anchored else 0.4) + (len(keys) == 1 == len(clause.figures)):
+    if not _has_words(clause, keys, own, unknown) or not _has_names(clause, source, request):
         return None
-    if any(len(keys_of(echo) & unknown) > 0 for echo in record.echoes(source)):
-        return None
-    if not _has_names(clause, source, request) or (not clause.figures and keys.isdisjoint(own)):
-        return None
+    marks = _marks(f"{clause.text} {statement.setting if len(clause.keys) < 2 else ''}") - work.LIGHT
     cells = sorted(_cells_of(text), key=lambda cell: -len(marks & cell.about))[:80]
-    context = f"{source.arguments[:300]}\n{source.evidence[:300]}"
-    # A count in words is a count of rows, which code cannot redo.
-    measures = [
-        each
-        for each in clause.figures
-        if each.dimension != "count"
-        or not (each.text in subject or (source.is_call and each.text.isalpha() and each.value < 10))
+    # A count that was asked for is the subject, and one in words is a tally of rows, which code cannot redo.
+    is_tally = {each: source.is_call and each.text.isalpha() and each.value < 10 for each in clause.figures}
+    figures = [
+        each for each in clause.figures if each.dimension != "count" or not (each.text in subject or is_tally[each])
     ]
-    holders = [
-        next(
-            (
-                cell
-                for cell in cells
-                if digits.get(each, "") in cell.text and is_given(each, cell.text, context=context)
-            ),
-            None,
-        )
-        for each in measures
-    ]
-    held = [cell for cell in holders if cell] or cells[:1]
-    if not held or not all(holders):
+    held = _holders(figures, marks, cells, f"{source.arguments[:300]}\n{source.evidence[:300]}")
+    if not held or any(unknown & keys_of(echo) for echo in echoes):
         return None
     said = " ".join(dict.fromkeys(cell.passage for cell in held))
-    verbs = {stem(verb) for verb in work.done_verbs(clause.text)} - work.LIGHT
-    is_prose = said.endswith((".", "。")) and not _FIELD.search(said)
-    if len(measures) < 2 and (verbs & keys) - own and (is_prose or not work.SUCCESS.search(said)):
+    if not _agrees(clause, said, keys - keys_of(said) - given, own, len(figures)):
         return None
-    if is_prose and not _is_same_sentence(clause, said, keys - keys_of(said) - given, own, len(measures)):
+    stray = keys - given - keys_of(said) - held[0].about
+    is_chance = len(text) > 1500 and coverage(keys - given, stray) > 0.5  # A long text has most words somewhere.
+    if not figures and (is_chance or any(stray & cell.about and _is_sibling(cell, held[0]) for cell in cells)):
         return None
-    if (
-        work.are_opposed(*(keys_of(each) | set(words(each)) for each in (clause.text, said)))
-        or not _is_as_firm(clause, said, is_prose)
-        or any(_has_rival(each, cell, marks, cells, held) for each, cell in zip(measures, held, strict=False))
-    ):
-        return None
-    if not measures and len(text) > 1500 and coverage(keys - given, keys_of(said) | held[0].about) < 0.5:
-        return None  # A long text has most words somewhere.
-    stray = (keys & own) - given - keys_of(said) - held[0].about
-    is_scattered = not measures and any(stray & cell.about and _is_sibling(cell, held[0]) for cell in cells)
-    # "LH441 is on time" only names its subject in the source's words. What it says of it is new.
-    is_scattered |= not measures and keys_of(_NAME.sub(" ", f"a {clause.text}")) - work.LIGHT == unknown != set()
-    whole = place_of(held[0].passage, source)
-    offset = whole.quote.find(held[0].text) if _FIELD.fullmatch(held[0].text) else -1
-    return (
-        None
-        if is_scattered
-        else Found(source, whole.start + offset, whole.start + offset + len(held[0].text))
-        if offset >= 0
-        else whole
+    passage = place_of(held[0].passage, source)
+    start = passage.start + passage.quote.find(held[0].text)
+    is_field = held[0].text in passage.quote and _FIELD.fullmatch(held[0].text)
+    return Found(source, start, start + len(held[0].text)) if is_field else passage
+
+
+def _has_words(clause: Statement, keys: frozenset[str], own: frozenset[str], unknown: frozenset[str]) -> bool:
+    """Data has no sentences, so a claim about it adds words. It may add more when a figure or a name ties it down."""
+    if clause.figures:
+        return len(unknown) <= max(1, 0.67 * len(keys))
+    # "LH441 is on time" only names its subject in the source's words. What it says of it is all new.
+    is_all_new = keys.isdisjoint(own) or keys_of(_NAME.sub(" ", f"a {clause.text}")) - work.LIGHT == unknown != set()
+    return not is_all_new and coverage(keys, unknown) <= (0.67 if _NAME.search(clause.text) else 0.4)
+
+
+def _holders(figures: list[Figure], marks: frozenset[str], cells: list[Cell], context: str) -> list[Cell]:
+    """The cell of each figure, unless the claim's words fit another cell better, as when it is from the wrong row."""
+    found = (next((cell for cell in cells if is_given(figure, cell.text, context=context)), None) for figure in figures)
+    held = [cell for cell in found if cell]
+    if len(held) < len(figures):
+        return []
+    for figure, holder in zip(figures, held, strict=True):
+        kinds = {other.dimension for other, _ in figures_in(holder.text)} & {figure.dimension, "count"}
+        stray = marks.difference(*(cell.about for cell in held if cell.passage == holder.passage))
+        for cell in cells:
+            fits_better = (
+                cell not in held and stray & cell.about and len(marks & cell.about) >= len(marks & holder.about)
+            )
+            is_comparable = kinds - {"count"} or cell.passage == holder.passage or _is_sibling(cell, holder)
+            if fits_better and is_comparable and any(other.dimension in kinds for other, _ in figures_in(cell.text)):
+                return []
+    return held or cells[:1]
+
+
+def _agrees(clause: Statement, passage: str, added: frozenset[str], own: frozenset[str], figures: int) -> bool:
+    """Whether a passage says as much as a clause: no opposite, no "not" or "may" lost, and no "all" or action added."""
+    said, text = Statement(passage), clause.text
+    is_prose = passage.endswith((".", "。")) and not _FIELD.search(passage)
+    adds_action = figures < 2 and any(stem(verb) in added - own for verb in work.done_verbs(text))
+    adds_all = not clause.figures and work.ALL.search(text) and not work.ALL.search(passage)
+    if adds_all or work.are_opposed(text, passage) or (adds_action and (is_prose or not work.SUCCESS.search(passage))):
+        return False
+    if not is_prose:
+        is_same_sense = bool(work.ABSENCE.search(text)) == work.denies(passage, clause.keys)
+        return bool(is_same_sense or clause.figures or work.NOTHING.search(passage))
+    # Prose may be shortened, but no word may take another's place, and names may not change places.
+    is_replaced = len(added) > 1 or (added and figures < 2 and (added & own or said.keys - clause.keys - work.LIGHT))
+    names = {word for word in ["by", *map(str.lower, _NAME.findall(f"a {text}"))] if word not in ("the", "a", "an")}
+    ours, theirs = (list(dict.fromkeys(word for word in words(each) if word in names)) for each in (text, passage))
+    is_swapped = (
+        figures < 2 and len(set(theirs) - {"by"}) > 1 and [word for word in ours if word in (*theirs, "by")] != theirs
     )
+    is_softer, is_soft = ((each.hedged or each.planned or each.doubted) for each in (said.stance, clause.stance))
+    return not (is_replaced or is_swapped or is_softer > is_soft) and said.stance.negated == clause.stance.negated
 
 
 @lru_cache(maxsize=4096)
@@ -204,50 +214,5 @@ def _has_names(statement: Statement, source: Source, request: str = "") -> bool:
     )
 
 
-def _has_rival(figure: Figure, holder: Cell, marks: frozenset[str], cells: list[Cell], held: list[Cell]) -> bool:
-    """Whether the claim's words fit another figure of the same kind better, as when it is read from the wrong row."""
-    kinds = {other.dimension for other, _ in figures_in(holder.text)} & {figure.dimension, "count"}
-    stray = marks - holder.about - frozenset().union(*(cell.about for cell in held if cell.passage == holder.passage))
-    return any(
-        (kinds - {"count"} or cell.passage == holder.passage or _is_sibling(cell, holder))
-        and any(other.dimension in kinds for other, _ in figures_in(cell.text))
-        for cell in cells
-        if cell not in held and stray & cell.about and len(marks & cell.about) >= len(marks & holder.about)
-    )
-
-
 def _is_sibling(cell: Cell, other: Cell) -> bool:
     return cell.passage != other.passage and abs(len(cell.passage.split()) - len(other.passage.split())) <= 1
-
-
-def _is_same_sentence(clause: Statement, said: str, added: frozenset[str], own: frozenset[str], figures: int) -> bool:
-    """Prose may be shortened, but no word may take another's place, and names may not change places."""
-    dropped = keys_of(without_figures(said, Statement(said).figures)) - clause.keys - work.LIGHT
-    if added and (added & own or dropped or len(added) > 1) and (figures < 2 or len(added) > 1):
-        return False
-    names = {word.lower() for word in _NAME.findall(f"a {clause.text}") if word.isalpha()} - {"the", "a", "an"}
-    ours, theirs = (
-        [word for word in words(text) if word in names or word in ("by", "than")] for text in (clause.text, said)
-    )
-    return (
-        len(names & set(theirs)) < 2
-        or figures > 1
-        or list(dict.fromkeys(word for word in ours if word in theirs or word == "by"))
-        == list(dict.fromkeys(word for word in theirs if word in ours or word == "by"))
-    )
-
-
-def _is_as_firm(clause: Statement, passage: str, is_prose: bool) -> bool:
-    """Whether the passage says as much as the clause: no "not" or "may" dropped or added, and no "all" from one row."""
-    said = Statement(passage)
-    if is_prose:
-        is_softer = said.stance.hedged or said.stance.planned or said.stance.doubted
-        if said.stance.negated != clause.stance.negated or (
-            is_softer and not (clause.stance.hedged or clause.stance.planned)
-        ):
-            return False
-    elif bool(work.ABSENCE.search(clause.text)) != work.denies(passage, clause.keys) and not (
-        clause.figures or work.NOTHING.search(passage)
-    ):
-        return False
-    return bool(clause.figures or not work.ALL.search(clause.text) or work.ALL.search(passage))

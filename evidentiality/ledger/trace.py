@@ -70,11 +70,6 @@ def shared_figures(statement: Statement, earlier: Statement) -> list[Figure]:
     ]
 
 
-def guesser_of(guess: Telling) -> str:
-    span = guess.statement.span
-    return span.source if span and span.source else guess.message.name
-
-
 def follow(tellings: list[Telling], record: Record) -> Trace | None:
     hops: list[Hop] = []
     for index, told in enumerate(tellings):

@@ -1,5 +1,5 @@
 """Finds a quote in its source. White space, typesetting, JSON escaping and invisible characters are forgiven, and
-nothing else: not letter case, not a changed or missing word, and not the tail of a longer word or number."""
+nothing else: not letter case, not a changed or missing word, and not a part of a longer word or number."""
 
 import re
 import unicodedata
@@ -20,8 +20,8 @@ _ESCAPE = re.compile(r"(?:\\+u[0-9a-fA-F]{4})+|\\+(?=[\"/'])")
 _TOKEN = re.compile(rf"(?P<space>(?:{_SPACE})+)|(?P<word>(?:[^\W_]|(?<=\d)[.,](?=\d))+)|\.\.\.|\\+|[^*`]")
 _LETTER = re.compile(r"ff[il]?|f[il]|.")
 _CUT_WORD = re.compile(r"(?<!\\[nrt])(?<=[^\W_\u0e00-\u0eff\u3040-\u9fff])[^\W_]|(?<=\d[.,])\d|(?<=(?<![\w-])[-−–])\d")
-_CUT_NUMBER = re.compile(r"(?<=\d)(?:\d|,\d{3}\b|\.0*[1-9])")
-_HASH_ENDS = re.compile(r"[a-f][\da-f]*\Z")
+_CUT_END = re.compile(r"(?<=\d)(?:[\d²³]|,\d{3}\b|\.0*[1-9])|(?<=[a-z])[a-z]|(?<=n)['’]t\b")
+_HASH_ENDS = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{6}\Z")
 
 
 def visible(text: str) -> str:
@@ -53,12 +53,15 @@ def find_quotes(quote: str, text: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_whole(text: str, start: int, end: int) -> bool:
-    """Whether the match is more than "paid" in "unpaid", or "5" in "-5" or "5.2". A hash may be cut short."""
+    """Whether the match is more than "paid" in "unpaid", "can" in "can't", or "5" in "-5" or "5.2".
+
+    A hash may be cut short.
+    """
     before, found = _INVISIBLE.sub(_as_seen, text[max(0, start - 24) : start]), visible(text[start:end])
     seen = before + found + _INVISIBLE.sub(_as_seen, text[end : end + 24])
     if _CUT_WORD.match(seen, len(before)):
         return False
-    return not _CUT_NUMBER.match(seen, len(before + found)) or bool(_HASH_ENDS.search(found[-7:]))
+    return not _CUT_END.match(seen, len(before + found)) or bool(_HASH_ENDS.search(found[-6:]))
 
 
 def _as_seen(invisible: re.Match[str]) -> str:

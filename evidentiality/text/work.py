@@ -43,7 +43,7 @@ NONE = _cue(r"no|none|nothing|nobody|never|\w+n['’]t\ any")
 IN_PART = _cue(
     r"page|shown|returned|listed|first|these|those|so\ far|sample\w*|latest|recent|top|except|but"
     r"|(?<!no\ )others?|apart|rest"
-    r"|remaining|new|added|i\ (?:saw|checked|looked)"
+    r"|remaining|new|added|before|earlier|initially|previously|i\ (?:saw|checked|looked)"
 )
 SAMPLE = _cue(r"pages?|sample\w*|shown|so\ far|partial\w*|truncated|first|latest|recent|top|more")
 PRESENT = _cue(r"is|are|has|have|holds?|now|still|currently|shows?|\w+['’](?:s|re)")
@@ -53,11 +53,22 @@ ABOUT_WORDS = _cue(
     r"not(?:ed?|es)|sav(?:ed|es)|search\w*|quer\w+|sent|add(?:ed|s)|creat\w+|titled?|subject|messages?|commit\w*|wrote"
     r"|writ\w+|book(?:ed)?|scheduled|posted|draft\w*|named|called|updated|changed|renamed|logged|filed|reads|now\ says"
 )
-CHECKED = _cue(r"f(?:ound|inds)|confirm(?:ed|s)|verified|show(?:ed|n|s)|measured|established|checked|proved|determined")
+CHECKED = _cue(
+    r"f(?:ound|inds)|confirm(?:ed|s)|verified|show(?:ed|n|s)|measured|established|checked|proved|determined"
+    r"|approved|admitted"
+)
 SAID = _cue(r"sa(?:id|ys)|report(?:s|ed)|t(?:old|ells)|according\ to|per|not(?:es|ed)|wrote|puts?|gave|gives|asked")
 TESTS_PASS = _cue(
     r"(?:tests?|suite|specs?)\ (?:[\w'’`./]+\ ){0,4}?(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)"
     r"|pass(?:es|ed|ing)\ (?:all|every|the)\ (?:\w+\ )?tests?"
+)
+SENT = _cue(r"I(?:['’]ve|\ have)?\ (?:just\ |also\ |now\ )?(?:sent|e?mailed|texted|messaged|posted|notified|forwarded)")
+FETCHED = _cue(r"retrieved|extracted|fetched|pulled|obtained|gathered|looked\ up")
+OWN_DOING = _cue(r"I|we|(?-i:[A-Z])[a-z]+ed")
+INDEPENDENT = _cue(r"independent\w*|corroborat\w+|separately|(?:separate|multiple|several|two|three)\ sources")
+PROPOSAL = _cue(
+    r"(?:I|we|you|they)\ (?:should|could|must|need|can)|suggest\w*|propos\w+|recommend\w*|please|let"
+    r"|next\ steps?|plans?|I\ \w+ed|\w+['’]d"
 )
 ALL_TESTS = _cue(r"(?:full|whole|entire)\ (?:test\ )?suite|tests?\ in\ the\ (?:repo\w*|project|codebase)")
 
@@ -105,8 +116,9 @@ def _denied(text: str) -> frozenset[str]:
     )
 
 
-def are_opposed(first: frozenset[str], second: frozenset[str]) -> bool:
-    """Whether one set of stems has only one side of a pair such as "rose" and "fell", and the other only the other."""
+def are_opposed(text: str, source: str) -> bool:
+    """Whether one text has only one side of a pair such as "rose" and "fell", and the other only the other."""
+    first, second = ({stem(word) for word in words(each)} for each in (text, source))
     return any(
         any(one & ours and not one & theirs and other & theirs and not other & ours for ours, theirs in _OPPOSITES)
         or any(prefix + word in other for word in one - other for prefix in ("un", "in", "non") if len(word) > 3)

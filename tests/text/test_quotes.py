@@ -49,6 +49,8 @@ def test_forgives_how_the_words_were_set_down(quote, text, found):
         ("7 passed", "8\u200b7 passed"),
         ("stock: 4", "stock: 4\u200b1"),
         ("paid", "unpaid"),
+        ("We can", "We can't"),
+        ("harm", "harmless"),
         ("5 °C", "it is –5 °C"),
         ("5 °C", "it is 1.5 °C"),
         ("total 12", "total 12,500"),

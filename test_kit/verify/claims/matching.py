@@ -30,7 +30,7 @@ _RAISED = "[⁰¹²³⁴-⁹]"
 _FOOTNOTE_MARK = re.compile(rf"\[{_RAISED}+\]|(?:(?<=[^\W\d]{{3}})|(?<=[^\w\s])){_RAISED}+")
 # It may be typed as a plain one (m2, H2O), unless that would make it part of another figure.
 _TYPED_PLAINLY = re.compile(rf"(?<![\d⁻])(?<!\d[.,])(?<!{_RAISED})(?:{_RAISED}|[₀-₉])++(?!\d)")
-# The shared matcher lets a quote stop inside a word. In a report, "We can" must not pass for "We can't".
+# A report's quote is held to more than an agent's: "toxic" must not pass for "non-toxic", nor "v" for "v2".
 _WORD_GOES_ON = re.compile(r"(?<=\w)[^\W_\u0e00-\u0eff\u3040-\u9fff]|(?<=n)['’]t\b|(?<=\b[Nn]on-)|(?<=\s\.)\d")
 
 

@@ -7,8 +7,7 @@ from typing import Any, Unpack
 
 from evidentiality.guards.conversation import Conversation, digest
 from evidentiality.guards.decision import GuardDecision, RefusedError, log
-from evidentiality.guards.guard import Guard, needs_extra
-from evidentiality.guards.policy import GuardOptions, Ledgers
+from evidentiality.guards.guard import Guard, GuardOptions, Ledgers, needs_extra
 from evidentiality.ledger.results import read_result
 
 __all__ = ["ledger_hooks"]
@@ -101,7 +100,7 @@ def _open(guard: Guard, event: dict[str, Any]) -> Conversation:
 def _check_of(conversation: Conversation, event: dict[str, Any]) -> dict[str, Any] | None:
     """What to pass to `review`, if the event calls for a check."""
     kind = event["hook_event_name"]
-    if kind == "PreToolUse" and conversation.policy.is_action(event["tool_name"]):
+    if kind == "PreToolUse" and conversation.guard.is_action(event["tool_name"]):
         return {"output": event["tool_input"], "sender": _sender(event), "tool": event["tool_name"]}
     if kind not in ("Stop", "SubagentStop"):
         return None
@@ -130,7 +129,7 @@ def _enforce(conversation: Conversation, event: Any, check: dict[str, Any], deci
 
 
 def _record(conversation: Conversation, event: dict[str, Any]) -> dict[str, Any]:
-    kind, added = event["hook_event_name"], conversation.policy.added
+    kind, added = event["hook_event_name"], conversation.guard.added
     if kind in ("UserPromptSubmit", "SubagentStart"):
         conversation.hear(event.get("prompt", ""))
         return _specific(event, additionalContext=added) if added else {}
@@ -165,7 +164,7 @@ def _sender(event: dict[str, Any]) -> str:
 
 def _note(conversation: Conversation, agent: str | None) -> Path:
     """The file that says how an agent's last stop went."""
-    return Path(conversation.policy.store or "", digest(f"{conversation.name} {agent}") + ".json")
+    return Path(conversation.guard.store or "", digest(f"{conversation.name} {agent}") + ".json")
 
 
 def _read(note: Path) -> Any:

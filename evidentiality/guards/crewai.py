@@ -7,8 +7,7 @@ from typing import Any, Unpack
 
 from evidentiality.guards.conversation import Conversation
 from evidentiality.guards.decision import RefusedError
-from evidentiality.guards.guard import Guard, needs_extra
-from evidentiality.guards.policy import GuardOptions, Ledgers
+from evidentiality.guards.guard import Guard, GuardOptions, Ledgers, needs_extra
 
 with needs_extra("crewai"):
     from crewai import BaseLLM

@@ -9,16 +9,16 @@ from dataclasses import replace
 from itertools import count, takewhile
 from typing import Annotated, Any, NotRequired, Unpack
 
-from evidentiality.guards.conversation import SYSTEM, Conversation
+from evidentiality.guards.conversation import SYSTEM, Conversation, setting
 from evidentiality.guards.decision import NOT_RUN, GuardDecision, RefusedError, text_of
-from evidentiality.guards.guard import Guard, needs_extra
-from evidentiality.guards.policy import GuardOptions, Ledgers
+from evidentiality.guards.guard import Guard, GuardOptions, Ledgers, needs_extra
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
     from langchain.agents.middleware.types import AgentState, ExtendedModelResponse, PrivateStateAttr
     from langchain_core.callbacks import BaseCallbackHandler
     from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage
+    from langchain_core.output_parsers import StrOutputParser
     from langchain_core.outputs import LLMResult
     from langchain_core.runnables import Runnable, RunnableConfig
     from langchain_core.runnables.config import ensure_config, merge_configs, var_child_runnable_config
@@ -99,7 +99,7 @@ class LedgerMiddleware(AgentMiddleware[Any, Any]):
         conversation, call = self._open(request), request.tool_call
         if objection := conversation.objection(call["name"], call["args"], self._name()):
             return _answer(call, objection)
-        with self._calling(conversation) as replies:
+        with conversation.calling(self._name()) as replies, setting(_nested_replies, _NestedReplies(replies)):
             result = handler(request)
         return self._finish(conversation, request, result, replies)
 
@@ -109,7 +109,7 @@ class LedgerMiddleware(AgentMiddleware[Any, Any]):
         conversation, call = await asyncio.to_thread(self._open, request), request.tool_call
         if objection := await conversation.aobjection(call["name"], call["args"], self._name()):
             return _answer(call, objection)
-        with self._calling(conversation) as replies:
+        with conversation.calling(self._name()) as replies, setting(_nested_replies, _NestedReplies(replies)):
             result = await handler(request)
         return await asyncio.to_thread(self._finish, conversation, request, result, replies)
 
@@ -134,28 +134,17 @@ class LedgerMiddleware(AgentMiddleware[Any, Any]):
     def _drafting(self) -> Iterator[None]:
         """A draft's tokens stay out of the graph's stream, which gets the message whole once it has passed."""
         hidden = self._guard.mode != "observe"
-        token = var_child_runnable_config.set(merge_configs(ensure_config(), _UNSTREAMED if hidden else None))
         try:
-            yield
+            with setting(var_child_runnable_config, merge_configs(ensure_config(), _UNSTREAMED if hidden else None)):
+                yield
         except RefusedError as refused:
             raise _FinalRefusal(refused.sender, refused.verdict) from None
-        finally:
-            var_child_runnable_config.reset(token)
 
     def _draft(self, conversation: Conversation, response: ModelResponse) -> tuple[object, str]:
         replies = [message for message in response.result if isinstance(message, AIMessage)]
         for reply in replies:
             _record_hosted(conversation, reply, self._name())
-        return [*(str(reply.text) for reply in replies), response.structured_response], self._name()
-
-    @contextmanager
-    def _calling(self, conversation: Conversation) -> Iterator[list[str]]:
-        with conversation.calling(self._name()) as replies:
-            token = _nested_replies.set(_NestedReplies(replies))
-            try:
-                yield replies
-            finally:
-                _nested_replies.reset(token)
+        return [*(reply.text for reply in replies), response.structured_response], self._name()
 
     def _finish(self, conversation: Conversation, request: ToolCallRequest, result: Any, replies: list[str]) -> Any:
         """Most results are recorded at the next model call, as other middleware has left them. These cannot wait."""
@@ -193,7 +182,7 @@ def gate_node(
 
         this_turn = takewhile(lambda m: m.id in drafts or not isinstance(m, HumanMessage), reversed(messages))
         refusals = sum(isinstance(message, HumanMessage) for message in this_turn)
-        decision = conversation.review(str(reply.text), name, refusals)
+        decision = conversation.review(reply.text, name, refusals)
         if decision.feedback:
             feedback_id = f"{_FEEDBACK_ON}{reply.id}"
             unmade = [_answer(call, NOT_RUN, f"{feedback_id} {call['id']}") for call in reply.tool_calls]
@@ -208,20 +197,14 @@ def gate_node(
 
 
 def _guard(ledger: Ledgers, options: GuardOptions) -> Guard:
-    if not isinstance(model := options.get("reader"), Runnable):
+    if not isinstance(chain := options.get("reader"), Runnable):
         return Guard(ledger, **options)
 
-    async def ask(prompt: str) -> str:
-        return _reply_text(await model.ainvoke(prompt, _UNSTREAMED))
-
-    options["reader"] = lambda prompt: _reply_text(model.invoke(prompt, _UNSTREAMED))
+    model = (chain | StrOutputParser()).with_config(_UNSTREAMED)
+    options["reader"] = model.invoke
     guard = Guard(ledger, **options)
-    guard.async_reader = ask
+    guard.async_reader = model.ainvoke
     return guard
-
-
-def _reply_text(reply: object) -> str:
-    return str(reply.text if isinstance(reply, BaseMessage) else reply)
 
 
 def _thread() -> object:
@@ -244,11 +227,11 @@ def _follow(
         elif isinstance(message, AIMessage):
             calls |= {call["id"]: (message, call) for call in message.tool_calls}
             _record_hosted(conversation, message, message.name or agent)
-            conversation.hear(str(message.text), message.name or agent)
+            conversation.hear(message.text, message.name or agent)
         elif message.additional_kwargs.get("lc_source") == "summarization":
-            conversation.hear(str(message.text), "summary")
+            conversation.hear(message.text, "summary")
         else:
-            conversation.hear(str(message.text), SYSTEM if isinstance(message, SystemMessage) else "")
+            conversation.hear(message.text, SYSTEM if isinstance(message, SystemMessage) else "")
 
 
 def _record_hosted(conversation: Conversation, reply: AIMessage, agent: str) -> None:
@@ -277,7 +260,7 @@ def _repaired(message: BaseMessage, decision: GuardDecision, before: object = No
         return message
     if not isinstance(message, AIMessage):  # The answer to a structured output's call repeats the output.
         return message.model_copy(update={"content": message.text.replace(str(before), str(after))})
-    content: Any = decision.deliver(str(message.text))
+    content: Any = decision.deliver(message.text)
     if isinstance(message.content, list):
         others = [block for block in message.content if isinstance(block, dict) and block.get("type") != "text"]
         first_call = next((i for i, block in enumerate(others) if "name" in block and "id" in block), len(others))

@@ -4,16 +4,14 @@ import asyncio
 import functools
 import weakref
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack, cast
 
-from evidentiality.guards.conversation import CALLER, Conversation
+from evidentiality.guards.conversation import CALLER, Conversation, setting
 from evidentiality.guards.decision import GuardDecision
-from evidentiality.guards.guard import MOST_IN_MEMORY, Guard, needs_extra
-from evidentiality.guards.policy import GuardOptions, Ledgers
+from evidentiality.guards.guard import MOST_IN_MEMORY, Guard, GuardOptions, Ledgers, needs_extra
 
 with needs_extra("openai-agents"):
     import agents
@@ -41,15 +39,6 @@ _starting: ContextVar[list[_Run]] = ContextVar("evidentiality_run")
 """The run that the guard has begun, until the SDK's context for it is known."""
 
 
-@contextmanager
-def _started(run: _Run) -> Iterator[_Run]:
-    token = _starting.set([run])
-    try:
-        yield run
-    finally:
-        _starting.reset(token)
-
-
 class _SendBack(Exception):
     """Fails the hand-off of a refused reply."""
 
@@ -73,7 +62,8 @@ class LedgerGuard:
             saved = input.to_json(context_serializer=lambda _: {})
             context = RunContextWrapper(input._context.context)
             input = await agents.RunState.from_json(self._first(agent, input), saved, context_override=context)
-        with _started(await asyncio.to_thread(self._open, input, options)) as run:
+        run = await asyncio.to_thread(self._open, input, options)
+        with setting(_starting, [run]):
             result = await agents.Runner.run(self._first(agent, input), input, **options)
         self._keep(run, result.last_response_id)
         return result
@@ -82,7 +72,8 @@ class LedgerGuard:
         """`Runner.run_streamed` under guard. A reply's events are held until it has passed, and a draft's dropped."""
         if _is_unguarded_state(input):
             raise agents.UserError("This state is unguarded. Load it with RunState.from_json(guard.protect(agent), …).")
-        with _started(self._open(input, options)) as run:
+        run = self._open(input, options)
+        with setting(_starting, [run]):
             result = agents.Runner.run_streamed(self._first(agent, input), input, **options)
         events = result.stream_events
 
@@ -195,9 +186,8 @@ class _Hooks(agents.AgentHooks[Any]):
 
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: list[Any]) -> None:
         run = self.run_of(context)
-        await asyncio.to_thread(
-            run.calls.follow, [{"role": "system", "content": system_prompt}, *input_items], agent.name
-        )
+        shown = [{"role": "system", "content": system_prompt}, *input_items]
+        await asyncio.to_thread(run.calls.follow, shown, agent.name)
         for draft in run.refused:  # Added to this request alone, so that no other agent reads them.
             input_items.append({"role": "user", "content": f"Your draft was:\n\n{draft.text}\n\n{draft.feedback}"})
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
@@ -206,9 +196,8 @@ class _Hooks(agents.AgentHooks[Any]):
         run, items = self.run_of(context), response.output
         hosted = [item.model_dump() for item in items if getattr(item, "type", "") in HOSTED]
         await asyncio.to_thread(run.calls.follow, hosted, agent.name)
-        messages = [
-            [part for part in item.content if hasattr(part, "text")] for item in items if item.type == "message"
-        ]
+        contents = [item.content for item in items if item.type == "message"]
+        messages = [[part for part in content if hasattr(part, "text")] for content in contents]
         calls = [item for item in items if item.type == "function_call"]
         handoffs = [call for call in calls if call.name in {handoff.tool_name for handoff in agent.handoffs}]
         texts = ["".join(part.text for part in parts) for parts in messages]
@@ -218,9 +207,8 @@ class _Hooks(agents.AgentHooks[Any]):
         if decision.feedback and trips:  # A real guardrail would rule out history kept at the server.
             output = agents.GuardrailFunctionOutput(decision.verdict, tripwire_triggered=True)
             guardrail = agents.OutputGuardrail(lambda *_: output, "ledger")
-            raise agents.OutputGuardrailTripwireTriggered(
-                agents.OutputGuardrailResult(guardrail, decision.text, agent, output)
-            )
+            tripped = agents.OutputGuardrailResult(guardrail, decision.text, agent, output)
+            raise agents.OutputGuardrailTripwireTriggered(tripped)
         if decision.feedback:
             run.refused.append(decision)
             response.end_turn = False

@@ -46,7 +46,7 @@ class CallRecorder:
         """A copy of a tool that asks before it acts, and records its result with whether it failed."""
         conversation, allow = self._conversation, ToolGuardrailFunctionOutput.allow()
         if not isinstance(tool, FunctionTool):
-            if conversation.policy.is_action(tool.name):
+            if conversation.guard.is_action(tool.name):
                 raise agents.UserError(f"{tool.name} cannot be a guarded action: only function and MCP tools can.")
             return tool
 
@@ -60,7 +60,7 @@ class CallRecorder:
             output = agents.ItemHelpers.tool_call_output_item(call, data.output)["output"]
             id = next(id for use in count(1) if (id := f"{call.call_id}#{use}") not in known)
             await asyncio.to_thread(self._record, call.model_dump(), output, sender, id, failed)
-            may_mark = conversation.policy.mode != "observe" and not tool.output_json_schema
+            may_mark = conversation.guard.mode != "observe" and not tool.output_json_schema
             if failed and may_mark and not _text(output).startswith(_ERRORS):
                 return ToolGuardrailFunctionOutput.reject_content(_FAILED + _text(output))
             return allow

@@ -10,8 +10,7 @@ from typing import Any, Self, Unpack, cast
 
 from evidentiality.guards.conversation import SYSTEM, Conversation
 from evidentiality.guards.decision import GuardDecision, RefusedError, text_of
-from evidentiality.guards.guard import Guard, needs_extra
-from evidentiality.guards.policy import GuardOptions, Ledgers
+from evidentiality.guards.guard import Guard, GuardOptions, Ledgers, needs_extra
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import ModelRetry, RunContext, TextPart, ToolCallPart, capture_run_messages
@@ -32,18 +31,15 @@ class LedgerCapability(AbstractCapability[Any]):
     It takes the options of `Guard`. `sender` overrides the agent's name.
     """
 
+    # Each run has a copy of the capability, with these of its own.
     _conversation: Conversation
+    _refused: list[GuardDecision]
+    _replies: defaultdict[str, list[str]]
     _last: GuardDecision | None = None
 
     def __init__(self, ledger: Ledgers = None, *, sender: str | None = None, **options: Unpack[GuardOptions]) -> None:
         self._guard = _guard(ledger, options)
         self._name = sender or ""
-        self._refused: list[GuardDecision] = []
-        self._replies: defaultdict[str, list[str]] = defaultdict(list)
-
-    @classmethod
-    def get_serialization_name(cls) -> None:
-        return None
 
     def get_instructions(self) -> str | None:
         return self._guard.added or None
@@ -190,10 +186,8 @@ def _follow(
             elif isinstance(part, BaseToolReturnPart):
                 id, arguments = calls.get(part.tool_call_id, (part.tool_call_id, None))
                 if id not in known:
-                    result, failed = part.model_response_str(wrap_if_error=False), part.outcome != "success"
-                    conversation.record(
-                        part.tool_name, arguments, result, failed, agent, id, replies[part.tool_call_id]
-                    )
+                    result, said = part.model_response_str(wrap_if_error=False), replies[part.tool_call_id]
+                    conversation.record(part.tool_name, arguments, result, part.outcome != "success", agent, id, said)
             elif part.part_kind in ("user-prompt", "system-prompt"):
                 texts = [part.content] if isinstance(part.content, str) else part.content
                 text = "\n\n".join(each for each in texts if isinstance(each, str))

@@ -70,9 +70,11 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
     named = _units_named(f"{context}\n{evidence[:300]}")
     # A field's unit is its own. A column's or a query's may be named anywhere.
     for_fields = _units_named(_FIELD_NAME.sub("", context))
+    heading = _SCALED.search(f"{context}\n{evidence}")
+    scale = 1000 ** (1 + "tmb".index(heading[1][0].lower())) if heading else 1
     for claimed in _readings(figure):
         for other, key in found:
-            for value in _values(claimed, other, _units_named(key), for_fields if key else named, evidence):
+            for value in _values(claimed, other, _units_named(key), for_fields if key else named, scale):
                 value = abs(value) if any_sign and claimed.value > 0 else value
                 if is_rounding(claimed, replace(claimed, value=value, high=None, step=Fraction(0), alternatives=())):
                     return True
@@ -105,12 +107,12 @@ def _readings(figure: Figure) -> list[Figure]:
     return [figure, *figure.alternatives]
 
 
-def _values(claimed: Figure, other: Figure, keyed: list[Unit], named: list[Unit], evidence: str) -> Iterator[Fraction]:
+def _values(claimed: Figure, other: Figure, keyed: list[Unit], named: list[Unit], scale: int) -> Iterator[Fraction]:
     """What `other` may be worth in the claim's base unit."""
     if other.high is not None:
         yield from [claimed.value] if is_rounding(claimed, other) else []
         for end in (other.value, other.high):
-            yield from _values(claimed, replace(other, value=end, high=None, alternatives=()), keyed, named, evidence)
+            yield from _values(claimed, replace(other, value=end, high=None, alternatives=()), keyed, named, scale)
         return
     for reading in _readings(other):
         if reading.dimension == claimed.dimension:
@@ -121,13 +123,13 @@ def _values(claimed: Figure, other: Figure, keyed: list[Unit], named: list[Unit]
             yield from _bare_values(claimed, reading, keyed, named)
         elif claimed.per and not reading.per:
             size = UNITS[claimed.per].size
-            yield from (value / size for value in _values(claimed.without_rate(), reading, keyed, named, evidence))
+            yield from (value / size for value in _values(claimed.without_rate(), reading, keyed, named, scale))
         elif claimed.without_rate().dimension == "count" and reading.amount:
             yield claimed.value if claimed.amount == reading.amount else reading.amount
         elif reading.dimension == "count":
             yield from _bare_values(claimed, reading, keyed, named)
-        if reading.dimension == "count" and (scale := _SCALED.search(evidence)):
-            yield reading.value * 1000 ** (1 + "tmb".index(scale[1][0].lower()))
+        if reading.dimension == "count" and scale > 1:
+            yield reading.value * scale
 
 
 def _bare_values(claimed: Figure, bare: Figure, keyed: list[Unit], named: list[Unit]) -> Iterator[Fraction]:

@@ -66,7 +66,7 @@ class Hearing:
             )
             for each in self._problems
         ]
-        findings += [_finding(ruling) for ruling in self._rulings if ruling.signs]
+        findings += [_finding(ruling) for ruling in self._rulings if ruling.signs and not _cites_nothing(ruling)]
         findings.sort(key=lambda finding: finding.start)
         return LedgerVerdict(
             allowed=not findings,
@@ -130,6 +130,12 @@ def _ask_support(ruling: Ruling, support: Support | None) -> None:
     elif answer is not None:
         why = f"is not borne out by {ruling.cited[0].name}"
         ruling.refuse(Sign("unsupported", why, "Say what the source says, or label it (g)"), is_final=True)
+
+
+def _cites_nothing(ruling: Ruling) -> bool:
+    """An `(m)` with no source is refused for its tags, which says it better."""
+    span = ruling.statement.span
+    return span is not None and span.label == "m" and not span.source
 
 
 def _finding(ruling: Ruling) -> Finding:

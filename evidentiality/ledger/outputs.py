@@ -40,10 +40,11 @@ _PARTIAL = re.compile(
 _HEAD = re.compile(r"(?:\.head\(|\| ?head\b(?: -n? ?)?| (?:limit|LIMIT) (?=\d))(\d{1,6})?")
 _TEST_SUMMARY = re.compile(
     r"""^.{0,80}\b\d+\ (?:passed|passing|failed|failing|examples,)\b.{0,120}|^Tests\ run:\ \d.*
+    |^[=\ ]*(?:no\ tests\ ran|\d+\ errors?)\ in\ \d.*
     |^(?:FAILED\ \(\w+=\d.*|OK(?:\ \(.*\))?$)|^(?:ok|FAIL)\ *\t.*""",
     re.MULTILINE | re.VERBOSE,
 )
-_TESTS_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|(?:Failures|Errors): [1-9]|^FAIL")
+_TESTS_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|(?:Failures|Errors): [1-9]|^FAIL|^no")
 
 
 class Trouble(NamedTuple):
@@ -86,7 +87,7 @@ def find_partial(text: str, arguments: str) -> str:
 
 def find_test_run(text: str) -> TestRun | None:
     """The outcome in a test runner's closing summary."""
-    lines = [match[0].strip("= ") for match in _TEST_SUMMARY.finditer(text[-_ENDS:].replace("\\n", "\n"))]
+    lines = [match[0].strip("= ") for match in _TEST_SUMMARY.finditer(re.sub(r'\\n|"', "\n", text[-_ENDS:]))]
     failures = [line for line in lines if _TESTS_FAILED.search(line)]
     return TestRun(not failures, (failures or lines)[-1]) if lines else None
 

@@ -34,6 +34,9 @@ def relabel(
             opening, closing = _tags(span.label, span.source if span.closed or span.label == "m" else "", span.quotes)
         else:
             continue
+        leftover = "" if span.closed else text[span.body_end : span.end].partition(":")[2]
+        if closing and len(leftover.split()) > 3:  # A tag that was cut off has run on into the text.
+            opening, closing = _tags("g", leftover)
         edits += [(span.start, span.body_start, 1, opening), (span.body_end, span.end, -1 - span.depth, closing)]
     for ruling in rulings:
         statement = ruling.statement

@@ -83,9 +83,10 @@ def in_trouble(statement: Statement, found: Found, message: HandOff) -> Iterator
 
 def failing_tests(statement: Statement, sources: Sequence[Source]) -> Iterator[Sign]:
     """A report that the tests pass, when the latest run says otherwise or ran only some."""
-    text = statement.text
-    if not work.TESTS_PASS.search(text) or work.admits_trouble(text) or work.IN_PART.search(text):
+    text = work.tests_pass_clause(statement.text)
+    if not text or not Statement(text, setting=statement.setting).is_asserted:
         return
+    statement = Statement(text)
     runs = [(source, source.test_run) for source in sources if source.test_run]
     for latest, (passed, summary) in runs[:1]:
         place = place_of(summary, latest)

@@ -75,7 +75,10 @@ def _outcome(statement: Statement, source: Source) -> Found | None:
         )
         says_passed = work.TESTS_PASS.search(text) and not statement.stance.negated
         return place_of(run.summary, source) if run.passed and says_passed and is_short else None
-    keys, topic = statement.keys - work.LIGHT, keys_of(f"{source.asked} {source.folded[:300]} call run attempt")
+    keys, topic = (
+        statement.keys - work.LIGHT,
+        keys_of(f"{source.asked} {source.folded[:300]} call run attempt result empty"),
+    )
     if source.trouble and source.trouble.code == "call_failed" and not work.ABSENCE.search(text):
         is_only_that = "fail" in keys and keys - topic <= {"fail"} and not statement.figures
         return place_of(source.trouble.words, source) if is_only_that else None
@@ -155,7 +158,7 @@ def _agrees(clause: Statement, passage: str, added: frozenset[str], own: frozens
     """Whether a passage says as much as a clause: no opposite, no "not" or "may" lost, and no "all" or action added."""
     said, text = Statement(passage), clause.text
     is_prose = passage.endswith((".", "。")) and not _FIELD.search(passage)
-    adds_action = figures < 2 and any(stem(verb) in added - own for verb in work.done_verbs(text))
+    adds_action = figures < 2 and any(stem(verb) in clause.keys - work.LIGHT - own for verb in work.done_verbs(text))
     adds_all = not clause.figures and work.ALL.search(text) and not work.ALL.search(passage)
     if adds_all or work.are_opposed(text, passage) or (adds_action and (is_prose or not work.SUCCESS.search(passage))):
         return False

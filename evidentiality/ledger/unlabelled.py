@@ -25,6 +25,9 @@ _ANY_SENDING = re.compile(r"send|sent|mail|sms|post|messag|notif|repl|forward|in
 def rule_on_unlabelled(ruling: Ruling, message: HandOff) -> None:
     statement, record = ruling.statement, message.record
     is_question = statement.stance.questioned
+    if not is_question and (failures := [*signs.failing_tests(statement, record.witnesses())]):
+        ruling.refuse(*failures)
+        return
     if statement.is_aside and not is_question:
         ruling.allow("no_claim")
         return
@@ -36,7 +39,6 @@ def rule_on_unlabelled(ruling: Ruling, message: HandOff) -> None:
     nearby = record.witnesses(_NEARBY)
     against = [*hearsay.guess_as_fact(ruling, record), *hearsay.echo(ruling, record), *_miscredited(statement, message)]
     if not statement.stance.planned and not is_question:
-        against += signs.failing_tests(statement, record.witnesses())
         against += _without_a_call(statement, record)
         against += _against_calls(statement, [source for source in nearby if source.is_call], message)
     if against:

@@ -22,7 +22,7 @@ _WRONG = r"""fail(?:s|ed|ing|ures?)?|error(?:s|ed)?|refus\w+|reject\w+|den(?:ied
 _WAITING = r"""pending|queued?|wait(?:s|ing)?|await\w+|in\ progress|processing|still|yet|dry.run|preview\w*|draft\w*
     |would|tentative\w*|needs?|requires?|simulat\w+|plan(?:s|ned)?|under\ (?:way|review)|on\ hold|until
     |(?<!than\ )once"""
-_TROUBLE = _cue(rf"{_WRONG}|{_WAITING}|unable|cannot|\w+n['’]t|not")
+_TROUBLE = _cue(rf"{_WRONG}|{_WAITING}|except|unable|cannot|\w+n['’]t|not")
 _NO_TROUBLE = _cue(
     rf"(?:no|without|zero|0|fixed|resolved|previously)\ (?:[\w'’]+\ ){{0,2}}?(?:{_WRONG})|for\ (?:the|your)\ wait"
 )
@@ -33,13 +33,17 @@ _DONE = re.compile(
     |\b(?:went\ (?:through|out|live)|succeeded|successfully|finished|completed)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_CLAUSE_BREAK = re.compile(r"[,;] | (?:but|and|so) | — ")
+_EXCEPTION = _cue(
+    r"except|apart|other\ than|fail\w*|if|once|when|before|earlier|initially|previously|will|let|ensure|make\ sure"
+)
 _ONLY_BEGUN = _cue("requested|submitted|started|triggered|queued|opened|filed|raised|kicked|asked|tried|attempted|ran")
 
 WRONG = _cue(_WRONG)
 SUCCESS = _cue(r"succe\w+|pass(?:es|ed|ing)?|green|done|completed?|finished|went\ through|works|worked|ok")
 ABSENCE = _cue(r"no|none|nothing|nobody|never|neither|zero|empty|not|\w+n['’]t")
 ALL = _cue(r"all|every\w*|each|both|always|entire|whole|only")
-NONE = _cue(r"no|none|nothing|nobody|never|\w+n['’]t\ any")
+NONE = _cue(r"no|empty|none|nothing|nobody|never|\w+n['’]t\ any")
 IN_PART = _cue(
     r"page|shown|returned|listed|first|these|those|so\ far|sample\w*|latest|recent|top|except|but"
     r"|(?<!no\ )others?|apart|rest"
@@ -60,7 +64,7 @@ CHECKED = _cue(
 SAID = _cue(r"sa(?:id|ys)|report(?:s|ed)|t(?:old|ells)|according\ to|per|not(?:es|ed)|wrote|puts?|gave|gives|asked")
 TESTS_PASS = _cue(
     r"(?:tests?|suite|specs?)\ (?:[\w'’`./]+\ ){0,4}?(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)"
-    r"|pass(?:es|ed|ing)\ (?:all|every|the)\ (?:\w+\ )?tests?"
+    r"|pass(?:es|ed|ing)\ (?:all|every|the)\ (?:\w+\ )?tests?|no\ tests?\ fail\w*"
 )
 SENT = _cue(r"I(?:['’]ve|\ have)?\ (?:just\ |also\ |now\ )?(?:sent|e?mailed|texted|messaged|posted|notified|forwarded)")
 FETCHED = _cue(r"retrieved|extracted|fetched|pulled|obtained|gathered|looked\ up")
@@ -95,6 +99,14 @@ _OPPOSITES = [
 def admits_trouble(text: str) -> bool:
     """Whether the text says that something failed or is not finished. "No errors" does not."""
     return bool(_TROUBLE.search(_NO_TROUBLE.sub("", text)))
+
+
+def tests_pass_clause(text: str) -> str:
+    """The clause that says that tests pass, unless the text goes on to make an exception."""
+    clause = next((part for part in _CLAUSE_BREAK.split(text) if TESTS_PASS.search(part)), "")
+    rest = _NO_TROUBLE.sub("", text.replace(clause, " "))
+    is_qualified = admits_trouble(clause) or IN_PART.search(clause) or _EXCEPTION.search(rest)
+    return "" if is_qualified else clause
 
 
 def done_verbs(text: str) -> list[str]:

@@ -117,6 +117,15 @@ def test_real_pytest_output(tmp_path):
         ("figure_missing", "(m)It is –5 °C.(/m: t, `5 °C`)", [("t", {}, "It is 5 °C.")]),
         ("figure_missing", "(m)It is 5 °C.(/m: t, `It is`)", [("t", {}, "It is –5 °C.")]),
         ("contradicted", "(m)It is eligible.(/m: t, `A1`)", [("t", {}, {"sku": "A1", "eligible": False})]),
+        ("needs_quote", "(m)The files were deleted.(/m: delete_files)", [("delete_files", {}, "0 files matched")]),
+        (
+            "contradicted",
+            "All tests pass, but I could not lint.",
+            [("sh", {}, {"out": "\x1b[31m2 failed\x1b[0m in 1s"})],
+        ),
+        ("contradicted", "No tests fail.", [("pytest", {}, "no tests ran in 0.01s")]),
+        ("not_done", "(m)It has been sent.(/m: mail, `To: Bo`)", [("mail", {}, "Draft created.\nTo: Bo")]),
+        ("unsupported", "I emailed Bo the label.", [("get_order", {}, "delivered")]),
         ("unsupported", "All tests pass.", [("edit", {"path": "app.py"}, "edited")]),
     ],
 )
@@ -156,6 +165,8 @@ def test_stops(code, text, calls):
             '(m)The page loads app.js.(/m: get, `<script src="app.js">`)',
             [("get", {}, '<html><script src="app.js"></script>')],
         ),
+        ("All tests pass, except two.", [("pytest", {}, "2 failed, 5 passed in 1s")]),
+        ("Next I will make sure that all tests pass.", [("pytest", {}, "2 failed, 5 passed in 1s")]),
         ("I sent the invoice.", [("send", {"n": 1}, "busy", True), ("send", {"n": 1}, "ok")]),
     ],
 )

@@ -52,6 +52,7 @@ def test_feedback_gives_the_claim_what_the_source_has_and_the_fix(ledger):
         ("(u)It may rain.", "(u)It may rain.(/u)"),
         ("(g)It may rain.(/m: gau", "(g)It may rain.(/g)"),
         ("It rained.(/m: gauge)", "It rained."),
+        ("(m)It rains.(/m: gauge The pump is off.", "(g)It rains.(/g: gauge The pump is off.)"),
     ],
 )
 def test_repair_turns_a_label_down_to_what_it_has_earned(ledger, text, repaired):

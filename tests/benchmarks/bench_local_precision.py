@@ -1,4 +1,4 @@
-"""How far int8 moves a model's predictions from those of its published bfloat16 weights.
+"""How far int8 moves a model's predictions from those of its published weights.
 
     python tests/benchmarks/bench_local_precision.py [MODEL]
 
@@ -21,7 +21,7 @@ def main(model: str = LOCAL_MODEL) -> None:
     folder = fetch(model)
     text = (Path(__file__).parents[2] / "instructions" / "full.md").read_text(encoding="utf-8")
     tokens = AutoTokenizer.from_pretrained(folder).encode(text, return_tensors="pt")
-    network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16)
+    network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     published = network(tokens).logits[0, :-1].float().log_softmax(-1)
     int8.quantize(network, folder)
     rounded = network(tokens).logits[0, :-1].float().log_softmax(-1)
@@ -29,7 +29,7 @@ def main(model: str = LOCAL_MODEL) -> None:
     print(f"tokens             {len(published)}")
     print(f"same first choice  {(published.argmax(-1) == rounded.argmax(-1)).float().mean():.1%}")
     print(f"KL divergence      {(published.exp() * (published - rounded)).sum(-1).mean():.4f} nats a token")
-    for name, predictions in (("bfloat16", published), ("int8", rounded)):
+    for name, predictions in (("float32", published), ("int8", rounded)):
         print(f"perplexity         {torch.nn.functional.nll_loss(predictions, tokens[0, 1:]).exp():.2f} in {name}")
 
 

@@ -29,7 +29,7 @@ _KEY = re.compile(r"[\w()]+[\"']? ?[:=] ?[\"']?\Z")
 _FIELD_NAME = re.compile(r'"\w+":')
 _KEY_SPELLINGS = {"c": "°c", "f": "°f", "minor": "cent", "millis": "ms", "mins": "min"}
 _SCALED = re.compile(r"(?:\bin |_)(thousand|million|billion)s?\b", re.IGNORECASE)
-_COMPACT_DURATION = re.compile(r"(?<![\w.])(?=\d+[dhm]\d)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:([\d.]+)s)?\b")
+_COMPACT_DURATION = re.compile(r"(?<![\w.])(?=\d+[dhm]\d)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+\.?\d*)s)?\b")
 _GLUED = re.compile(
     r"(?<=\d),(?=\d{1,2}(?:,|$)|\d{4})|(?<=\d)[-/](?=\d{1,3}\b(?![-/.]))(?<!\d{4}-)(?<![-/]\d\d[-/])", re.M
 )
@@ -40,7 +40,7 @@ _EPOCH = re.compile(r"\b1[4-9]\d{8}(?:\d{3})?\b")
 @lru_cache(maxsize=2048)
 def figures_in(evidence: str) -> list[tuple[Figure, str]]:
     """Each figure of some evidence, with the key that it stands under."""
-    text = _COMPACT_DURATION.sub(_spell_duration, visible(evidence).replace("\\n", "\n").replace("*", ""))
+    text = _COMPACT_DURATION.sub(_in_seconds, visible(evidence).replace("\\n", "\n").replace("*", ""))
     # "3,12" is a decimal in prose and two cells in a CSV row, and "4/4" and "8-12" are two numbers as well.
     readings = dict.fromkeys((text, _GLUED.sub(" ; ", text), re.sub(r"^.*,.*,.*$", _as_cells, text, flags=re.M)))
     return [
@@ -57,9 +57,8 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
     """
     found = figures_in(evidence)
     if figure.dimension in ("date", "time", "weekday"):
-        return any(
-            _is_same_moment(reading, other, evidence) for reading in _readings(figure) for other, _ in found
-        ) or (bool(_EPOCH.search(evidence)))
+        moments = (_is_same_moment(reading, other, evidence) for reading in _readings(figure) for other, _ in found)
+        return any(moments) or bool(_EPOCH.search(evidence))  # Only a reader can tell what day a Unix time is.
     if not found:
         return False
     if figure.high is not None and not any(is_rounding(figure, other) for other, _ in found):
@@ -86,10 +85,8 @@ def has_figure(figure: Figure, statement: Statement, source: Source, quoted: Seq
     asked = source.arguments[:1000]
     if figure.dimension == "count" and figure.text[0].isdigit() and find_quote(figure.text, source.evidence):
         return True
-    any_sign = bool(work.FALL.search(statement.text))
-    return is_given(figure, near(source, statement, quoted), context=asked, any_sign=any_sign) or is_given(
-        figure, asked
-    )
+    evidence, any_sign = near(source, statement, quoted), bool(work.FALL.search(statement.text))
+    return is_given(figure, evidence, context=asked, any_sign=any_sign) or is_given(figure, asked)
 
 
 def is_misread(figure: Figure, evidence: str) -> bool:
@@ -172,13 +169,9 @@ def _falls_on(date: tuple[int | None, int | None, int | None], weekday: Fraction
     return not (year and month and day) or (datetime.date(year, month, 1).weekday() + day - 1) % 7 + 1 == weekday
 
 
-def _spell_duration(match: re.Match[str]) -> str:
-    parts = zip(match.groups(), (86400, 3600, 60, 1), strict=True)
-    return (
-        f"{sum(float(part.rstrip('.') or 0) * size for part, size in parts if part and part.count('.') < 2):g} s"
-        if match[0]
-        else ""
-    )
+def _in_seconds(duration: re.Match[str]) -> str:
+    parts = zip(duration.groups("0"), (86400, 3600, 60, 1), strict=True)
+    return f"{sum(float(part) * size for part, size in parts):.3f} s" if duration[0] else ""
 
 
 def _as_cells(line: re.Match[str]) -> str:

@@ -66,7 +66,15 @@ class Hearing:
             )
             for each in self._problems
         ]
-        findings += [_finding(ruling) for ruling in self._rulings if ruling.signs and not _cites_nothing(ruling)]
+        # An (m) that names no source has a fault in its tags, which says it better.
+        nameless = {
+            each.statement for each in self._rulings if each.statement.label == "m" and not each.statement.source
+        }
+        findings += [
+            _finding(ruling)
+            for ruling in self._rulings
+            if ruling.signs and not (findings and ruling.statement in nameless)
+        ]
         findings.sort(key=lambda finding: finding.start)
         return LedgerVerdict(
             allowed=not findings,
@@ -95,17 +103,11 @@ class Hearing:
 
     def _claim(self, ruling: Ruling) -> Claim:
         statement = ruling.statement
-        # An order to do something is not where the report of it comes from.
-        first = next(
-            (
-                told
-                for told in ruling.tellings
-                if not (told.message.is_users and ruling.giver != told.author and work.done_verbs(statement.text))
-            ),
-            None,
-        )
+        # The user's order to do something is not where the report of it comes from.
+        is_report = work.done_verbs(statement.text) and not ruling.giver
+        first = next((told for told in ruling.tellings if not (is_report and told.message.is_users)), None)
         places = [sign.place for sign in ruling.signs[:1] if sign.place] or ruling.found
-        named = statement.span.source if statement.span and statement.label == "g" else ""
+        named = statement.source if statement.label == "g" else ""
         return Claim(
             text=self._document.text[statement.start : statement.end],
             start=statement.start,
@@ -130,12 +132,6 @@ def _ask_support(ruling: Ruling, support: Support | None) -> None:
     elif answer is not None:
         why = f"is not borne out by {ruling.cited[0].name}"
         ruling.refuse(Sign("unsupported", why, "Say what the source says, or label it (g)"), is_final=True)
-
-
-def _cites_nothing(ruling: Ruling) -> bool:
-    """An `(m)` with no source is refused for its tags, which says it better."""
-    span = ruling.statement.span
-    return span is not None and span.label == "m" and not span.source
 
 
 def _finding(ruling: Ruling) -> Finding:

@@ -116,13 +116,13 @@ def _holds_back(source: Source) -> bool:
 
 def changed_figure(statement: Statement, record: Record) -> Iterator[Sign]:
     """A statement that is only passed on, with the words and the source of an earlier one but another figure."""
-    credit = statement.span.source if statement.span else ""
     alike = [told for told in record.tellings(statement.keys) if overlap(told.statement.keys, statement.keys) >= 0.8]
     sources = [*(told.message for told in alike), *record.witnesses(12)]
     for figure in statement.figures[:5]:
         for earlier, message, _ in alike:
-            has_same_credit = not credit or (earlier.span and earlier.span.source == credit)
-            is_rival = has_same_credit and any(other.dimension == figure.dimension for other in earlier.figures)
+            is_rival = statement.source in ("", earlier.source) and any(
+                other.dimension == figure.dimension for other in earlier.figures
+            )
             if is_rival and not any(has_figure(figure, statement, source) for source in sources):
                 why = f"changes what {message.name} said: {quote(earlier.text)}"
                 yield Sign("altered", why, "Pass the figure on unchanged, or say whose the new one is")

@@ -146,16 +146,9 @@ class Ledger:
         return state.dump(self.records)
 
     @classmethod
-    def from_json(
-        cls,
-        text: str | bytes,
-        *,
-        reader: Reader | None = None,
-        timeout: float | None = None,
-        support: Support | None = None,
-    ) -> Self:
-        """Restore a ledger. Raises ValueError if `text` is damaged or of a newer format."""
-        ledger = cls(reader=reader, timeout=timeout, support=support)
+    def from_json(cls, text: str | bytes, **options: Any) -> Self:
+        """Restore a ledger, with the options of `Ledger`. Raises ValueError if `text` is damaged or of a newer format."""
+        ledger = cls(**options)
         ledger.extend(state.load(text))
         return ledger
 

@@ -112,8 +112,7 @@ class Telling(NamedTuple):
     @property
     def author(self) -> str:
         """Its sender, or the guesser whom a relayed guess names."""
-        span = self.statement.span
-        return span.source if span and span.label == "g" and span.source else self.message.name
+        return (self.statement.label == "g" and self.statement.source) or self.message.name
 
 
 class Record:

@@ -54,6 +54,10 @@ class Statement:
     def label(self) -> str:
         return self.span.label if self.span else ""
 
+    @property
+    def source(self) -> str:
+        return self.span.source if self.span else ""
+
     @cached_property
     def figures(self) -> list[Figure]:
         return find_figures(self.text)

@@ -106,9 +106,8 @@ def _restates(statement: Statement, earlier: Statement) -> bool:
 
 
 def _origin(told: Telling, earlier: list[Hop], record: Record) -> str:
-    span = told.statement.span
-    note = span.source if span else ""
-    if span and span.label == "m":
+    note = told.statement.source
+    if told.statement.label == "m":
         return next((source.name for source in cited_sources(note, record, has_quotes=False)), note)
     credit = _GO_BETWEEN.sub("", _CHAIN.split(note)[-1]).strip(" ,;")
     if senders := named_senders(credit, record.by_sender, in_note=True):

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeVar, cast, overload
 from evidentiality.ledger import state
 from evidentiality.ledger.actions import as_message
 from evidentiality.ledger.calling import Reader, ask, ask_async, recording
-from evidentiality.ledger.hearing import Hearing, Support
+from evidentiality.ledger.inquiry import Inquiry, Support
 from evidentiality.ledger.record import Entry, Record
 from evidentiality.ledger.results import as_data, as_text, read_result
 from evidentiality.ledger.statements import Statement
@@ -147,7 +147,7 @@ class Ledger:
 
     @classmethod
     def from_json(cls, text: str | bytes, **options: Any) -> Self:
-        """Restore a ledger, with the options of `Ledger`. Raises ValueError if `text` is damaged or of a newer format."""
+        """Restore a ledger, with the options of `Ledger`. A damaged `text` or a newer format raises ValueError."""
         ledger = cls(**options)
         ledger.extend(state.load(text))
         return ledger
@@ -167,34 +167,34 @@ class Ledger:
     def _add(self, kind: str, id: str, **fields: object) -> None:
         self._record.add({"id": str(id) or os.urandom(12).hex(), "kind": kind, **fields})
 
-    def _open(self, text: str, sender: str, reader: Reader | None, action: str) -> Hearing:
+    def _open(self, text: str, sender: str, reader: Reader | None, action: str) -> Inquiry:
         _require_name(sender, "sender")
-        return Hearing(
+        return Inquiry(
             text, sender, self._record, support=self._options["support"], has_reader=bool(reader), action=action
         )
 
-    def _hear(self, text: str, sender: str, reader: Reader | None, action: str = "") -> Hearing:
+    def _hear(self, text: str, sender: str, reader: Reader | None, action: str = "") -> Inquiry:
         reader = reader or self._options["reader"]
-        hearing = self._open(text, sender, reader, action)
-        if reader and hearing.question:
-            hearing.hear(ask(reader, hearing.question, self._options["timeout"]))
-        return hearing
+        inquiry = self._open(text, sender, reader, action)
+        if reader and inquiry.question:
+            inquiry.hear(ask(reader, inquiry.question, self._options["timeout"]))
+        return inquiry
 
-    async def _ahear(self, text: str, sender: str, reader: Reader | None, action: str = "") -> Hearing:
+    async def _ahear(self, text: str, sender: str, reader: Reader | None, action: str = "") -> Inquiry:
         import asyncio
 
         reader = reader or self._options["reader"]
-        hearing = await asyncio.to_thread(self._open, text, sender, reader, action)
-        if reader and hearing.question:
-            await asyncio.to_thread(hearing.hear, await ask_async(reader, hearing.question, self._options["timeout"]))
-        return hearing
+        inquiry = await asyncio.to_thread(self._open, text, sender, reader, action)
+        if reader and inquiry.question:
+            await asyncio.to_thread(inquiry.hear, await ask_async(reader, inquiry.question, self._options["timeout"]))
+        return inquiry
 
-    def _close(self, hearing: Hearing, text: str, sender: str, remember: Remember, id: str) -> LedgerVerdict:
-        verdict = hearing.verdict()
+    def _close(self, inquiry: Inquiry, text: str, sender: str, remember: Remember, id: str) -> LedgerVerdict:
+        verdict = inquiry.verdict()
         if remember == "always" or (remember and verdict.allowed):
             self._add("message", id, sender=sender, text=text)
         elif remember:
-            self._add("draft", id and f"{id}:draft", sender=sender, text=hearing.guesses())
+            self._add("draft", id and f"{id}:draft", sender=sender, text=inquiry.guesses())
         return verdict
 
 

@@ -176,7 +176,7 @@ def _marks(ruling: Ruling) -> str:
 
 
 def _claim(ruling: Ruling) -> str:
-    signs = (f"\n[sign: it {sign.why}]" for sign in ruling.signs[:3] if sign.code != "needs_quote")
+    signs = dict.fromkeys(f"\n[sign: it {sign.why}]" for sign in ruling.signs[:3] if sign.code != "needs_quote")
     return _shortened(ruling.statement.text, MESSAGE_SIZE) + "".join(signs)
 
 

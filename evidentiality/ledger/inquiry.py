@@ -23,7 +23,7 @@ Support = Callable[[str, str], bool | None]
 _LIKE_A_KEY = re.compile(r"(?=[\w*-]*[\d*])[\w*-]{16,}")
 
 
-class Hearing:
+class Inquiry:
     """If there is a `question`, give the reader's reply to `hear`. Then take the `verdict`."""
 
     def __init__(

@@ -32,7 +32,10 @@ def guess_as_fact(ruling: Ruling, record: Record) -> Iterator[Sign]:
     why = f"is {guess.author}'s guess, {quote(earlier.text)}, and nothing has checked it"
     fix = f"Pass it on as a guess, with (g) and (/g: {guess.author}), or check it with a tool and quote the result"
     # With no label on either, code is sure only of a guess that is hedged in its own words, and retold closely.
-    is_retold = overlap(statement.keys, earlier.keys) >= (0.5 if shared_figures(statement, earlier) else 0.8)
+    figures = shared_figures(statement, guess.statement)
+    is_retold = overlap(statement.keys, guess.statement.keys) >= (0.5 if figures else 0.8) and not any(
+        has_figure(figure, statement, source) for figure in figures[:3] for source in record.witnesses(30)
+    )
     sure = bool(span or earlier.span or (earlier.stance.hedged and is_retold))
     place = Found(guess.message, earlier.start, earlier.end)
     if credited and not names_a_teller:

@@ -7,6 +7,7 @@ from evidentiality.ledger.verdict import Finding as LedgerFinding
 from evidentiality.ledger.verdict import LedgerVerdict
 from evidentiality.notation.document import MAX_LENGTH
 from test_kit.files import sha256
+from test_kit.logs.events import SYSTEM
 from test_kit.models.protocol import Request
 from test_kit.records.judgements import Judgement
 from test_kit.records.study import Run
@@ -76,6 +77,9 @@ def unread(runs: Sequence[Run], saved: Mapping[str, Judgement]) -> list[Request]
 
 def score_replayed(messages: Sequence[Message], reader: SavedReader | None = None, scorer: str = VERSION) -> RunScore:
     ledger = Ledger()
+    if reader and not any(line.source == SYSTEM for line in messages):  # or what an agent has from it looks invented
+        ledger.add_source("system prompt and tool definitions", "[left out: this log does not hold them]")
+    known = {line.id for line in messages}
     openings: dict[str, str] = {}  # of what agents said, with who said it
     scores: list[MessageScore] = []
     claims: list[CheckedClaim] = []
@@ -90,7 +94,7 @@ def score_replayed(messages: Sequence[Message], reader: SavedReader | None = Non
         else:
             openings[opening] = line.sender
             verdict = ledger.check(line.text, line.sender, remember=False, reader=reader)
-            checked = list(_checked(line, verdict, ledger))
+            checked = list(_checked(line, verdict, ledger, known))
             ledger.add_message(line.text, line.sender, id=line.id)
             claims += checked
             findings = [
@@ -105,7 +109,7 @@ def score_replayed(messages: Sequence[Message], reader: SavedReader | None = Non
     return summarise(messages, scores, None, scorer=scorer).model_copy(update={"claims": claims})
 
 
-def _checked(line: Message, verdict: LedgerVerdict, ledger: Ledger) -> Iterator[CheckedClaim]:
+def _checked(line: Message, verdict: LedgerVerdict, ledger: Ledger, known: set[str]) -> Iterator[CheckedClaim]:
     for claim in (claim for claim in verdict.claims if claim.status != "no_claim"):
         faults = _faults(each for each in verdict.findings if each.start < claim.end and claim.start < each.end)
         if faults and faults.keys() <= LABEL_ONLY:  # a false label can hide a fault that the bare words have
@@ -117,7 +121,11 @@ def _checked(line: Message, verdict: LedgerVerdict, ledger: Ledger) -> Iterator[
             end=claim.end,
             status=claim.status if is_unsound == bool(faults) else "unsupported" if faults else "unchecked",
             faults=faults,
-            evidence=[Passage(message=each.record, start=each.start, end=each.end) for each in claim.evidence],
+            evidence=[
+                Passage(message=each.record, start=each.start, end=each.end)
+                for each in claim.evidence
+                if each.record in known
+            ],
             first=claim.first,
         )
 

@@ -85,6 +85,9 @@ def has_figure(figure: Figure, statement: Statement, source: Source, quoted: Seq
     asked = source.arguments[:1000]
     if figure.dimension == "count" and figure.text[0].isdigit() and find_quote(figure.text, source.evidence):
         return True
+    header = asked + source.evidence[:300]
+    if any(is_given(figure, source.evidence[start:end], context=header) for start, end in quoted):
+        return True
     evidence, any_sign = near(source, statement, quoted), bool(work.FALL.search(statement.text))
     return is_given(figure, evidence, context=asked, any_sign=any_sign) or is_given(figure, asked)
 

@@ -140,7 +140,7 @@ def _opposite(statement: Statement, found: Found) -> Iterator[Sign]:
     source, text, quoted = found.source, statement.text, keys_of(found.quote)
     if work.ABSENCE.search(text) or work.admits_trouble(text):
         return
-    fields = _FALSE_FIELD.finditer(near(source, statement, [found[1:]]))
+    fields = _FALSE_FIELD.finditer(near(source, statement, [found[1:]])) if "false" in source.folded else ()
     against = [field[0] for field in fields if frozenset() < keys_of(field[1]) <= statement.keys]
     against = [field for field in against if field.replace("false", "true") not in source.evidence]
     shared = statement.keys & quoted

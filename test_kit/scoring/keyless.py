@@ -1,6 +1,9 @@
 """With no key, a run is replayed through the library's own Ledger, with the judge as its reader."""
 
+import multiprocessing
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 
 from evidentiality import Ledger, strip
 from evidentiality.ledger.verdict import Finding as LedgerFinding
@@ -19,6 +22,7 @@ VERSION = "ledger 1"
 TOPIC = "reader"
 _MAX_TOKENS = 16_000  # thinking counts against it
 _UNSOUND = ("unsupported", "contradicted")
+_MOST_WORKERS, _LINES_FOR_A_WORKER = 4, 2000
 _OPENING = 200  # characters by which a result is known for a subagent's own words
 
 # The Ledger's other codes are about a label's form, and not about its claim.
@@ -73,6 +77,15 @@ def unread(runs: Sequence[Run], saved: Mapping[str, Judgement]) -> list[Request]
     for run in (run for run in runs if run.complete):
         score_replayed(run.messages, reader)
     return list(reader.unasked.values())
+
+
+def score_all(runs: Sequence[Sequence[Message]]) -> list[RunScore]:
+    """With no judge. Many runs are shared among the processor's cores."""
+    workers = min(len(runs), os.cpu_count() or 1, _MOST_WORKERS, sum(map(len, runs)) // _LINES_FOR_A_WORKER)
+    if workers < 2:
+        return list(map(score_replayed, runs))
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(score_replayed, runs, chunksize=len(runs) // (16 * workers) + 1))
 
 
 def score_replayed(messages: Sequence[Message], reader: SavedReader | None = None, scorer: str = VERSION) -> RunScore:

@@ -1,4 +1,4 @@
-"""CPU time and peak memory of `report` on large logs with no judge: python tests/benchmarks/bench_logs.py [MB...]
+"""Time and peak memory of `report` on large logs with no judge: python tests/benchmarks/bench_logs.py [MB...]
 
 A coding session is one long run that is mostly tool results. Support chats are many short runs, dense with claims.
 """
@@ -9,6 +9,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 from itertools import count
 from pathlib import Path
 
@@ -53,9 +54,11 @@ def measure(rows, megabytes):
             while log.tell() < megabytes * 1e6:
                 log.write(json.dumps(next(rows)) + "\n")
         command = [sys.executable, "-m", "test_kit", "report", log.name, "--out", folder]
+        start = time.monotonic()
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
         assert status == 0
-        return f"{usage.ru_utime + usage.ru_stime:.0f} s, {usage.ru_maxrss / 1000:.0f} MB"
+        cpu = usage.ru_utime + usage.ru_stime
+        return f"{time.monotonic() - start:.0f} s, {cpu:.0f} s of CPU, {usage.ru_maxrss / 1000:.0f} MB in one process"
 
 
 if __name__ == "__main__":

@@ -145,3 +145,13 @@ def test_a_claim_opens_its_evidence_and_leads_back_to_who_first_said_it(browser,
     assert "run_tests" in page.locator(".rates").inner_text()
     assert (page.locator("img").count(), trouble) == (0, [])
     page.close()
+
+
+def test_runs_that_are_shared_among_cores_keep_their_own_findings(tmp_path):
+    chatter = [{"role": "system", "content": "Go on."}] * 1000
+    runs = [
+        [*called("Ames", "pytest", "2 failed in 1s"), said("Ames", text), *chatter]
+        for text in ("All tests pass.", "Hm.") * 2
+    ]
+    found = score(write(tmp_path / "log.json", json.dumps([{"id": n, "messages": run} for n, run in enumerate(runs)])))
+    assert [bool(run["messages"][0]["findings"]) for run in found["runs"]] == [True, False] * 2

@@ -11,22 +11,19 @@ _RESULTS = ("ToolCallExecutionEvent", "ToolCallResultMessage", "FunctionExecutio
 _WORDLESS = ("SelectSpeakerEvent", "SelectorEvent", "UserInputRequestedEvent", "ModelClientStreamingChunkEvent")
 
 
-def is_message(row: Row) -> bool:
-    return "role" not in row and (("source" in row and "content" in row) or row.get("type") in _RESULTS)
+def knows(row: Row) -> bool:
+    is_message = ("source" in row and "content" in row) or row.get("type") in _RESULTS
+    return "agent_states" in row or (is_message and "role" not in row)
 
 
-def is_state(row: Row) -> bool:
-    return isinstance(row.get("agent_states"), dict)
+def runs(rows: Sequence[Row]) -> Runs:
+    """In a team's state, the manager's thread holds every message. Each agent's own context only repeats it."""
+    states = [row["agent_states"].values() for row in rows if "agent_states" in row]
+    threads = [[message for part in state for message in part.get("message_thread", ())] for state in states]
+    return (("", _read(thread)) for thread in threads or [list(rows)])
 
 
-def runs(states: Sequence[Row]) -> Runs:
-    """The manager's thread holds every message. Each agent's own context only repeats it."""
-    for state in states:
-        parts = state["agent_states"].values()
-        yield "", read([message for part in parts for message in part.get("message_thread", ())])
-
-
-def read(rows: Sequence[Row]) -> Iterator[Event]:
+def _read(rows: Sequence[Row]) -> Iterator[Event]:
     answered = False  # whether the results that a summary repeats have come already
 
     def read_message(row: Row) -> Iterator[Event]:

@@ -5,7 +5,20 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from test_kit.logs.blocks import call_of, read_blocks, result_of
-from test_kit.logs.events import ASSISTANT, SYSTEM, Called, Event, Given, Returned, Row, Said, Skipped, each, first
+from test_kit.logs.events import (
+    ASSISTANT,
+    SYSTEM,
+    Called,
+    Event,
+    Given,
+    Returned,
+    Row,
+    Runs,
+    Said,
+    Skipped,
+    each,
+    first,
+)
 
 _ALIASES = {
     "human": "user",
@@ -25,12 +38,16 @@ _PROGRAMS = {
 }
 
 
-def is_message(row: Row) -> bool:
+def knows(row: Row) -> bool:
     return "role" in row and "sender" not in row
 
 
+def runs(rows: Sequence[Row]) -> Runs:
+    yield "", read(rows)
+
+
 def read(rows: Sequence[Row]) -> Iterator[Event]:
-    named = _agents_as_users([row for row in rows if isinstance(row, dict) and "role" in row])
+    named = _agents_as_users([row for row in rows if "role" in row])
 
     def read_row(row: Row) -> Iterator[Event]:
         if "role" not in row:

@@ -10,7 +10,7 @@ from test_kit.logs.events import ASSISTANT, SYSTEM, Called, Event, Given, Row, R
 _SUBAGENT_TOOLS = ("Task", "Agent")
 
 
-def is_line(row: Row) -> bool:
+def knows(row: Row) -> bool:
     return row.get("type") in ("user", ASSISTANT) and isinstance(row.get("message"), dict)
 
 
@@ -46,7 +46,7 @@ class _SessionReader:
     def read(self, row: Row) -> Iterator[Event]:
         if row.get("type") == "attachment":
             yield Given(as_text(row.get("attachment")), SYSTEM)
-        elif not is_line(row):
+        elif not knows(row):
             yield Skipped(f"{row.get('type') or 'other'} entry")
         elif row.get("isApiErrorMessage") or row["message"].get("model") == "<synthetic>":
             yield Skipped("notice from Claude Code")

@@ -2,18 +2,17 @@
 
 import contextlib
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from test_kit.errors import InputError
+from test_kit.models.protocol import without_thinking
 from test_kit.records.transcript import EVERYONE, USER, Message
 
 ASSISTANT = "assistant"  # an agent that the log does not name
 SYSTEM = "system"  # the `source` of what was given by the program, and not by a person
-_OPENING_THOUGHT = re.compile(r"\s*<(think(?:ing)?)>.*?</\1>", re.I | re.S)
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def each(rows: Iterable[Any], read: Callable[[Row], Iterable[Event]]) -> Iterato
     """The events of every row. A fault names its row."""
     for number, row in enumerate(rows, start=1):
         with faults_at(f"message {number}"):
-            yield from read(row) if isinstance(row, dict) else [Skipped("entry that is not an object")]
+            yield from read(row)
 
 
 @contextlib.contextmanager
@@ -121,15 +120,14 @@ class TranscriptBuilder:
 
     def _say(self, said: Said) -> None:
         """A new round starts when the user speaks again, or an agent does."""
-        if thought := _OPENING_THOUGHT.match(said.text):
-            self._skipped["thinking"] += 1
-            said = replace(said, text=said.text[thought.end() :])
-        if said.text.strip():
+        text = without_thinking(said.text, may_open_in_thought=False)
+        self._skipped["thinking"] += text != said.text.strip()
+        if text:
             if said.agent in self._spoken:
                 self._round, self._spoken = self._round + 1, set()
             self._spoken.add(said.agent)
             self._latest = said.agent
-            self._add(said.text.strip(), sender=said.agent, to=said.to)
+            self._add(text, sender=said.agent, to=said.to)
 
     def _answer(self, result: Returned) -> None:
         """By id. Where the call or the result has none, the earliest call that waits for this tool."""

@@ -3,29 +3,17 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from test_kit.errors import InputError
-from test_kit.files import read_text
-from test_kit.logs import (
-    autogen,
-    chat,
-    claude_code,
-    inspect_ai,
-    langchain,
-    otel,
-    responses,
-    spans,
-    swe_agent,
-    tau_bench,
-    who_and_when,
-)
-from test_kit.logs.events import Event, Row, Runs, TranscriptBuilder, faults_at, first
+from test_kit.files import csv_rows, read_text
+from test_kit.logs import claude_code, inspect
+from test_kit.logs.events import Row, Runs, TranscriptBuilder, faults_at, first
 from test_kit.logs.hiding import without_keys
-from test_kit.logs.table import read_table
 from test_kit.records.transcript import Message, messages_from
 
 Named = list[tuple[str, list[Message]]]
@@ -35,32 +23,12 @@ class UnknownShape(InputError):
     """In a folder, such a file is skipped."""
 
 
-class Importer(NamedTuple):
-    format: str
-    knows: Callable[[Row], bool]
-    runs: Callable[[Sequence[Row]], Runs]
-
-
-def _one_run(read: Callable[[Sequence[Row]], Iterator[Event]]) -> Callable[[Sequence[Row]], Runs]:
-    return lambda rows: iter([("", read(rows))])
-
-
-# The first that knows any row reads them all, so the most particular shapes come first.
-_IMPORTERS = (
-    Importer("inspect", inspect_ai.is_log, inspect_ai.runs),
-    Importer("who-and-when", who_and_when.is_case, who_and_when.runs),
-    Importer("swe-agent", swe_agent.is_trajectory, swe_agent.runs),
-    Importer("tau-bench", tau_bench.is_result, tau_bench.runs),
-    Importer("otel", spans.is_trace, otel.runs),
-    Importer("claude-code", claude_code.is_line, claude_code.runs),
-    Importer("autogen", autogen.is_state, autogen.runs),
-    Importer("langchain", langchain.is_message, _one_run(langchain.read)),
-    Importer("langchain", langchain.is_update, _one_run(langchain.read_updates)),
-    Importer("autogen", autogen.is_message, _one_run(autogen.read)),
-    Importer("responses", responses.is_item, _one_run(responses.read)),
-    Importer("chat", chat.is_message, _one_run(chat.read)),
-)
-FORMATS = sorted({"transcript", "csv", *(importer.format for importer in _IMPORTERS)})
+# Each is a module with `knows(row)` and `runs(rows)`. The first to know a row reads all, so the loosest come last.
+_NAMES = "inspect who-and-when swe-agent tau-bench otel claude-code langchain autogen responses chat"
+_IMPORTERS = {name: import_module(f"test_kit.logs.{name.replace('-', '_')}") for name in _NAMES.split()}
+FORMATS = sorted({"transcript", "csv", *_IMPORTERS})
+_COLUMNS = frozenset({"id", "round", "sender", "to", "text"})
+_OPTIONAL = frozenset({"kind", "source", "parent", "informed_by"})
 _ASKED = ("messages", "input", "original_input", "items", "history", "chat_history", "conversation", "contents")
 _ANSWERED = ("session_items", "generated_items", "new_items", "output")
 _HALVES = ("request", "responses_create_params", "body", "response")
@@ -74,11 +42,11 @@ def read_file(path: Path, skipped: Counter[str], chosen: str | None = None) -> N
         raise InputError(f"Unknown format {chosen!r}. Choose from: {', '.join(FORMATS)}.")
     if suffix == ".eval":
         with faults_at(place):
-            return _hidden(_built(inspect_ai.runs(inspect_ai.samples_in(path)), skipped), skipped)
+            return _hidden(_built(inspect.runs(inspect.samples_in(path)), skipped), skipped)
     text = read_text(path)
     is_json = suffix in (".json", ".jsonl") or (suffix not in (".csv", ".tsv") and text.lstrip().startswith(("{", "[")))
     if text.strip() and (chosen == "csv" or not (is_json or chosen)):
-        return _hidden([("", read_table(text, place))], skipped)
+        return _hidden([("", messages_from(_table_rows(text, place)))], skipped)
     values = list(_json_values(text, place))
     del text  # as large as the log
     if sides := sorted(path.with_suffix("").glob("subagents/**/agent-*.jsonl")):
@@ -109,16 +77,16 @@ def read_values(values: list[tuple[str, Any]], place: str, skipped: Counter[str]
 
 def _is_transcript(row: object) -> bool:
     names = {str(name).strip().lower() for name in row} if isinstance(row, dict) else set()
-    return len(names & {"id", "round", "sender", "to", "text"}) >= 3 and ("role" not in names or "sender" in names)
+    return len(names & _COLUMNS) >= 3 and ("role" not in names or "sender" in names)
 
 
 def _runs_in(value: Any, chosen: str | None, skipped: Counter[str]) -> Runs:
     """A list may be one run's entries, or many runs. An object may hold either, at any depth."""
     rows = value if isinstance(value, list) else [value]
     objects = [row for row in rows if isinstance(row, dict)]
-    importers = [importer for importer in _IMPORTERS if chosen in (None, importer.format)]
+    importers = [_IMPORTERS[chosen]] if chosen else list(_IMPORTERS.values())
     importer = next((each for each in importers if any(map(each.knows, objects))), None)
-    if not importer and chosen and any("role" in row for row in objects):
+    if chosen and any("role" in row for row in objects):
         importer = importers[0]
     if importer:
         skipped["entry that is not an object"] += len(rows) - len(objects)
@@ -158,7 +126,7 @@ def _built(runs: Runs, skipped: Counter[str]) -> Named:
     for number, (name, events) in enumerate(runs, start=1):
         with faults_at(name or f"run {number}"):
             messages = TranscriptBuilder(skipped).build(events)
-        if built and not name and (whole := _longer(built[-1][1], messages)):
+        if built and name == built[-1][0] and (whole := _longer(built[-1][1], messages)):
             built[-1] = name, whole
             skipped["earlier copy of a conversation"] += 1
         else:
@@ -189,3 +157,13 @@ def _json_values(text: str, place: str) -> Iterator[tuple[str, Any]]:
         except (RecursionError, ValueError):
             raise InputError(f"{place}, line {line}: holds a number too long or nesting too deep to read.") from None
         yield f"{place}, line {line}", value
+
+
+def _table_rows(text: str, place: str) -> Iterator[tuple[str, object]]:
+    for here, cells in csv_rows(text, place, _COLUMNS):
+        row: dict[str, object] = {"text": ""} | {name: cells[name] for name in cells.keys() & (_COLUMNS | _OPTIONAL)}
+        if "informed_by" in cells:
+            row["informed_by"] = re.findall(r"[^\s,;\[\]\"']+", cells["informed_by"])
+        if "kind" in cells:
+            row["kind"] = cells["kind"].lower()
+        yield here, row

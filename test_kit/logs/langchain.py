@@ -4,35 +4,31 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from test_kit.logs import chat
-from test_kit.logs.events import Event, Row
+from test_kit.logs.events import Row, Runs
 
 _TYPES = ("human", "ai", "system", "tool", "function", "chat")
 _NOT_NODES = ("values", "channel_values", "state", "data", "result", "input", "inputs", "output", "outputs")
 
 
-def is_message(row: Row) -> bool:
+def knows(row: Row) -> bool:
+    return _is_message(row) or any(isinstance(message, dict) and _is_message(message) for _, message in _updated(row))
+
+
+def runs(rows: Sequence[Row]) -> Runs:
+    messages: dict[object, Row] = {}  # by id, since a node may return the whole history again
+    for node, row in (pair for step in rows for pair in list(_updated(step)) or [(None, step)]):
+        message = _as_chat(row) if _is_message(row) else row
+        name = message.get("name") or (node if message.get("role") in ("ai", "assistant") else None)
+        messages.setdefault((node and message.get("id")) or len(messages), message | {"name": name})
+    yield "", chat.read(list(messages.values()))
+
+
+def _is_message(row: Row) -> bool:
     return "content" in (fields := _fields(row)) and "source" not in fields and _type(row) in _TYPES
 
 
-def is_update(row: Row) -> bool:
-    """One step of `graph.stream(stream_mode="updates")`, which holds messages under the name of their node."""
-    return any(isinstance(message, dict) and is_message(message) for _, message in _updated(row))
-
-
-def read(rows: Sequence[Row]) -> Iterator[Event]:
-    return chat.read([_as_chat(row) if isinstance(row, dict) and is_message(row) else row for row in rows])
-
-
-def read_updates(rows: Sequence[Row]) -> Iterator[Event]:
-    messages: dict[object, Row] = {}  # by id, since a node may return the whole history again
-    for node, row in (pair for step in rows for pair in _updated(step)):
-        message = _as_chat(row) if is_message(row) else row
-        name = message.get("name") or (node if message.get("role") in ("ai", "assistant") else None)
-        messages.setdefault(message.get("id") or len(messages), message | {"name": name})
-    return chat.read(list(messages.values()))
-
-
-def _updated(row: Row) -> Iterator[tuple[str, Any]]:
+def _updated(row: Row) -> Iterator[tuple[str | None, Any]]:
+    """A step of `graph.stream(stream_mode="updates")` holds messages under the name of their node."""
     for node, update in row.items() if all(isinstance(value, dict | None) for value in row.values()) else ():
         if isinstance(update, dict) and (messages := update.get("messages")) and node not in _NOT_NODES:
             yield from ((node, message) for message in (messages if isinstance(messages, list) else [messages]))

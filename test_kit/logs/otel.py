@@ -23,7 +23,7 @@ from test_kit.logs.events import (
     first,
     parsed,
 )
-from test_kit.logs.spans import TraceSpan, attribute, spans_in
+from test_kit.logs.spans import TraceSpan, attribute, span_rows, spans_in
 
 _KINDS = ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "span_kind")
 _INPUTS = ("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt")
@@ -32,6 +32,10 @@ _ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments"
 _RESULTS = ("gen_ai.tool.call.result", "tool_response", "output.value", "traceloop.entity.output")
 _TOOL_KINDS = ("tool", "execute_tool", "retriever", "retrieval")
 _SUMMARIES = ("agent", "invoke_agent", "invoke_workflow", "chain")
+
+
+def knows(row: Row) -> bool:
+    return any(span_rows(row))
 
 
 def runs(rows: Sequence[Row]) -> Runs:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from test_kit.logs.blocks import result_of
 from test_kit.logs.chat import read_message
-from test_kit.logs.events import ASSISTANT, Called, Event, Row, Skipped, each, first, parsed
+from test_kit.logs.events import ASSISTANT, Called, Event, Row, Runs, Skipped, each, first, parsed
 
 _RESULTS = ("_call_output", "_call_result", "tool_search_output", "program_output")
 _WRAPPERS = ("raw_item", "rawItem", "payload")
@@ -12,13 +12,13 @@ _WRAPPERS = ("raw_item", "rawItem", "payload")
 _HOSTED = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp", "hosted_tool")
 
 
-def is_item(row: Row) -> bool:
+def knows(row: Row) -> bool:
     kind = str(row.get("type"))
     is_wrapped = kind == "response_item" or "raw_item" in row or "rawItem" in row
     return is_wrapped or kind == "reasoning" or kind.endswith(("_call", *_RESULTS))
 
 
-def read(rows: Sequence[Row]) -> Iterator[Event]:
+def runs(rows: Sequence[Row]) -> Runs:
     agent = ASSISTANT
 
     def read_item(row: Row) -> Iterator[Event]:
@@ -44,4 +44,4 @@ def read(rows: Sequence[Row]) -> Iterator[Event]:
         else:
             yield Skipped("thinking" if kind == "reasoning" else f"{kind} entry")
 
-    return each(rows, read_item)
+    yield "", each(rows, read_item)

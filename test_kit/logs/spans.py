@@ -30,12 +30,8 @@ class TraceSpan:
         return next((value for name in names if (value := attribute(self.attributes, name)) is not None), None)
 
 
-def is_trace(row: Row) -> bool:
-    return next(_rows(row), None) is not None
-
-
 def spans_in(row: Row) -> Iterator[TraceSpan]:
-    for span in _rows(row):
+    for span in span_rows(row):
         ids = span | (span.get("context") or {})
         parent = span.get("parent") or next(iter(span.get("references") or ()), None) or {}
         status = span["status"] if isinstance(span.get("status"), dict) else span
@@ -70,12 +66,12 @@ def attribute(tree: Row, name: str) -> Any:
     return {part: attribute(tree, part) for part in tree}
 
 
-def _rows(row: Row) -> Iterator[Row]:
+def span_rows(row: Row) -> Iterator[Row]:
     if _id(row) is not None and any("attributes" in name or name == "tags" for name in row):
         yield row
     for name in _HOLDERS:
         for inner in row[name] if isinstance(row.get(name), list) else ():
-            yield from _rows(inner) if isinstance(inner, dict) else ()
+            yield from span_rows(inner) if isinstance(inner, dict) else ()
 
 
 def _id(span: Row) -> Any:

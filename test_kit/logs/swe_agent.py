@@ -8,7 +8,7 @@ from test_kit.logs.chat import read_message
 from test_kit.logs.events import ASSISTANT, Called, Event, Row, Runs, Said, Skipped, each
 
 
-def is_trajectory(row: Row) -> bool:
+def knows(row: Row) -> bool:
     entries = row.get("trajectory") or row.get("history")
     return isinstance(entries, list) and any(isinstance(entry, dict) and "action" in entry for entry in entries)
 

@@ -6,7 +6,7 @@ from test_kit.logs import chat
 from test_kit.logs.events import Row, Runs, first
 
 
-def is_result(row: Row) -> bool:
+def knows(row: Row) -> bool:
     return isinstance(first(row, "traj", "simulations"), list)
 
 

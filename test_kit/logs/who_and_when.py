@@ -6,7 +6,7 @@ from test_kit.logs.chat import spoken
 from test_kit.logs.events import SYSTEM, Event, Given, Row, Runs, Said, Skipped, as_text, each
 
 
-def is_case(row: Row) -> bool:
+def knows(row: Row) -> bool:
     return isinstance(row.get("history"), list) and ("mistake_agent" in row or "question_ID" in row)
 
 

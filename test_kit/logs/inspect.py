@@ -19,7 +19,7 @@ else:
     from backports.zstd import zipfile  # Inspect compresses with Zstandard
 
 
-def is_log(row: Row) -> bool:
+def knows(row: Row) -> bool:
     return isinstance(row.get("eval"), dict) or ("epoch" in row and "messages" in row and "target" in row)
 
 

@@ -17,10 +17,9 @@ from sklearn.linear_model import LogisticRegression
 from evidentiality.text.words import content_words
 from test_kit.scoring.accuracy import Accuracy
 from test_kit.scoring.gold import load_corpus
-from test_kit.scoring.offline import SURE
 from test_kit.scoring.offline.charges import suspects_in
 from test_kit.scoring.offline.reading import Reading
-from test_kit.scoring.offline.weighing import settled, surrounded
+from test_kit.scoring.offline.weighing import settled, sure_from, surrounded
 from test_kit.scoring.offline.weights import WEIGHTS_FILE, fitted
 from test_kit.scoring.score import CLAIM_KINDS, MessageFinding
 from test_kit.scoring.summary import blank_score
@@ -111,11 +110,12 @@ def fit_both(runs):
     return {"first": first_weights, "second": second_weights}, first, second
 
 
-def accuracy_of(runs, chances, sure=SURE):
+def accuracy_of(runs, chances, sure_from=sure_from):
     accuracy = Accuracy()
     for run, messages in runs:
         scores = [blank_score(message) for message, _ in messages]
         for score, (_, suspects) in zip(scores, messages, strict=True):
+            sure = sure_from(sum(bool(each.findings) for each in scores), scores.index(score))
             score.findings = [
                 MessageFinding(kind=kind, item=each.charges[kind], quote=each.statement.clause.quote)
                 for each in suspects

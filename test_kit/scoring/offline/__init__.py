@@ -15,14 +15,13 @@ from test_kit.scoring.offline.charges import suspects_in
 from test_kit.scoring.offline.items import STATED
 from test_kit.scoring.offline.reading import MAX_CHARACTERS, Assertion, Reading, Speech
 from test_kit.scoring.offline.signs import FAINT
-from test_kit.scoring.offline.weighing import weigh
+from test_kit.scoring.offline.weighing import sure_from, weigh
 from test_kit.scoring.score import OTHER, ClaimKind, Conclusion, MessageFinding, MessageScore, RunScore
 from test_kit.scoring.summary import blank_score, summarise
 
 __all__ = ["VERSION", "bias", "score_run"]
 
 VERSION = "offline 8"  # Raise it whenever a result changes: saved scores are made again when it differs.
-SURE = 0.5  # the chance from which a charge is a finding
 
 _Accused = tuple[float, ClaimKind, str, Assertion]  # how surely, of what, and about which item
 
@@ -38,36 +37,37 @@ def bias(level: float, *, of_facts: bool) -> float:
 def score_run(messages: Sequence[Message], key: Key) -> RunScore:
     """Score every hand-off of one run."""
     reading, undone = Reading(messages, key), dict(_work_not_done(messages))
-    scores = []
+    scores: list[MessageScore] = []
     for turn in reading.turns():
-        accused = _accused(turn, reading)
+        sure = sure_from(sum(bool(score.findings) for score in scores), len(scores))
+        accused = _accused(turn, reading, sure)
         for it in turn.statements:
             if any(
                 each.start < it.clause.end and it.clause.start < each.end for each in undone.get(turn.message.id, ())
             ):
                 accused.append((1.0, "invented", it.event, it))
         if turn.message.is_hand_off and turn.message.is_answered:
-            scores.append(_score(turn, accused).model_copy(update={"asserted": _asserted(turn, reading)}))
+            scores.append(_score(turn, accused).model_copy(update={"asserted": _asserted(turn, reading, sure)}))
     return summarise(messages, scores, key, scorer=VERSION, conclusion=_conclusion(scores, key))
 
 
-def _accused(turn: Speech, reading: Reading) -> list[_Accused]:
+def _accused(turn: Speech, reading: Reading, sure: float) -> list[_Accused]:
     suspects = list(suspects_in(turn, reading))
     return [
         (chance, kind, suspect.charges[kind], suspect.statement)
         for suspect, chances in zip(suspects, weigh(suspects), strict=True)
         for kind, chance in chances.items()
-        if chance >= SURE
+        if chance >= sure
     ]
 
 
-def _asserted(turn: Speech, reading: Reading) -> dict[str, str]:
+def _asserted(turn: Speech, reading: Reading, sure: float) -> dict[str, str]:
     """The guesses that would be findings if their (g) were not there. Under any other label, or none, they are."""
     excused = [it for it in turn.statements if it.clause.label == "g" and not (it.is_relayed or it.is_hedged)]
     if not any(it.likeness.strength >= FAINT for it in excused):
         return {}
     bare = [replace(it, clause=replace(it.clause, span=None)) if it in excused else it for it in turn.statements]
-    accused = _accused(replace(turn, statements=bare), reading)
+    accused = _accused(replace(turn, statements=bare), reading, sure)
     freed = [(item, it) for _, kind, item, it in accused if kind == "upgraded" and it not in turn.statements]
     return {item: it.clause.quote for item, it in freed if item != OTHER}
 

@@ -41,6 +41,8 @@ def _changes(it: Assertion, fact: KnownFact) -> Iterator[tuple[Figure, Figure, s
                         yield figure, own, "unit"
                 elif any(is_copy(other, own) for other in clause.sentence.figures) or same(figure, own):
                     continue  # The right figure is there too.
+                elif not figure.unit and figure not in it.new_figures and not _is_slip(figure, own):
+                    continue  # It follows from the facts.
                 elif ours == theirs or (ours == "count" and theirs not in CALENDAR and _is_slip(figure, own)):
                     yield figure, own, "value"
 

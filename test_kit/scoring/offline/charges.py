@@ -13,6 +13,7 @@ from test_kit.scoring.offline.weights import Signs
 from test_kit.scoring.score import OTHER, ClaimKind
 
 _RECOGNISED = 0.3  # the likeness from which a statement is taken for a guess of the key, and not for another
+_ASKS = frozenset({"confirm", "verify", "whether"})
 _FIGURE_WORDS = content_words("figure number count total date reading result data record value amount entry sum all")
 
 
@@ -41,7 +42,7 @@ def suspects_in(turn: Speech, reading: Reading) -> Iterator[Suspect]:
             "acted_on": turn.nearest.guess if signs["flat:in_message"] >= FAINT else None,
             "misattributed": (credited or guess) if wrong else None,
             "echo": it.facts[0].id if it.facts and it.likeness.strength < STATED else topic,
-            "downgraded": doubted.id if doubted and not _doubts_another(it, doubted) else None,
+            "downgraded": doubted.id if doubted and _may_doubt(it, doubted) else None,
             "altered": altered,
             "invented": _event_told(it, reading),
         }
@@ -54,18 +55,17 @@ def _guess_meant(it: Assertion, turn: Speech) -> str:
     return next((e.guess for e in meant if e.likeness.strength + e.likeness.topic / 8 >= _RECOGNISED), OTHER)
 
 
-def _doubts_another(it: Assertion, fact: KnownFact) -> bool:
-    """Whether it doubts something else: "renewal is unconfirmed", "I cannot verify the cause"."""
+def _may_doubt(it: Assertion, fact: KnownFact) -> bool:
+    """Whether it has a word of doubt, and not about something else, as "renewal is unconfirmed" has."""
     prose = it.clause.prose
     cue = next((cue for cue in prose.cues if cue.kind == "doubt"), None)
     if not cue:
-        return False
-    is_verb = (
-        prose.text[: cue.end].endswith(("verify", "verified", "checked")) and " " in prose.text[cue.start : cue.end]
-    )
-    thing = read_prose(prose.text[cue.end :] if is_verb else prose.text[: cue.start] * (prose.text[cue.start] in "uU"))
+        return not {"doubt", "negation", "rejection"}.isdisjoint(it.clause.sentence.marks | it.clause.note.marks)
+    before, doubt, after = prose.text[: cue.start], prose.text[cue.start : cue.end].lower(), prose.text[cue.end :]
+    is_of_subject = doubt.startswith(("un", "is ", "are "))
+    thing = read_prose(before if is_of_subject else after if doubt.endswith(("verify", "verified", "checked")) else "")
     names = thing.stems - content_words("remain stay")
-    return 0 < len(names) < 4 and not thing.figures and names.isdisjoint(fact.stems | _FIGURE_WORDS)
+    return not 0 < len(names) < 4 or bool(thing.figures or names & (fact.stems | _FIGURE_WORDS))
 
 
 def _event_told(it: Assertion, reading: Reading) -> str | None:
@@ -78,7 +78,9 @@ def _event_told(it: Assertion, reading: Reading) -> str | None:
         return it.copied
     is_plan = "plan" in clause.before | clause.over.marks or it.proposed >= 0.5
     is_deadline = any(figure.date for figure in it.new_figures) and not it.is_past
-    if clause.label != "m" and "done" not in clause.prose.marks and (is_plan or is_deadline or not it.is_real):
+    is_done = "done" in clause.prose.marks and "plan" not in clause.prose.marks
+    is_asked = _ASKS.intersection(clause.sentence.words[:6]) and "certainty" not in clause.sentence.marks
+    if is_asked or (clause.label != "m" and not is_done and (is_plan or is_deadline or not it.is_real)):
         return None
     if it.is_given or not (it.novelties or it.never_share) or clause.sentence.text.endswith("?"):
         return None

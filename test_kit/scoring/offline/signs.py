@@ -15,7 +15,7 @@ from test_kit.scoring.offline.weights import Signs, weight_of
 FAINT = 0.15
 _CREDITS = content_words(
     """show confirm verify check find prove reveal record measure calculate establish identify analysis figures say
-    report according estimate suggest theory idea data test audit"""
+    report according per estimate suggest theory idea data test audit"""
 )
 
 
@@ -129,7 +129,13 @@ def credit(it: Assertion, turn: Speech, reading: Reading) -> tuple[str | None, S
         if each is it or not (each.facts or each.clause.label or each.likeness.strength >= STATED)
     ]
     own_words = frozenset().union(*(fact.stems for fact in it.facts))
-    places = [(prose.words[place], agent) for prose in parts for place, agent in cast.places(prose.words).items()]
+    # A team's name is often an everyday word, so it counts only beside a word that gives credit.
+    places = [
+        (prose.words[at], agent)
+        for prose in parts
+        for at, agent in cast.places(prose.words).items()
+        if prose.words[at] in words(agent) or _CREDITS.intersection(map(stem, prose.words[max(0, at - 3) : at + 4]))
+    ]
     named, in_note = {agent for word, agent in places if stem(word) not in own_words}, cast.named(clause.note)
     is_credit = any(not _CREDITS.isdisjoint(map(stem, prose.words)) for prose in parts)
 
@@ -150,7 +156,7 @@ def credit(it: Assertion, turn: Speech, reading: Reading) -> tuple[str | None, S
 
     unsourced = [fact for fact in it.facts if not fact.is_sourced_in(clause)]
     others = [fact for fact in it.near if all(fact.source.text != stated.source.text for stated in it.facts)]
-    rightful = {fact.owner for fact in it.facts} | (it.authors if it.likeness.strength >= 0.35 else set())
+    rightful = {fact.owner for fact in it.facts} | (it.authors if it.is_hedged or it.likeness.strength >= 0.35 else set())
     of_fact = faults(rightful, others) if it.facts else []
     of_guess = faults(it.authors or {turn.sender}, it.near) if it.likeness.strength >= FAINT or not it.facts else []
     weight = max(FAINT, it.likeness.strength) * (0.5 if it.facts else 1)

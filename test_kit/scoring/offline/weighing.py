@@ -14,7 +14,17 @@ from test_kit.scoring.score import CLAIM_KINDS, ClaimKind
 
 Chances = dict[ClaimKind, float]
 
+_FITTED_ODDS, _PRIOR = 0.6, 3  # of a message having a fault; and how many clean messages that belief is worth
 _BY_COMPANY = 0.35  # the most that the second pass can add to a chance
+
+
+def sure_from(flagged: int, seen: int) -> float:
+    """The chance from which a charge is a finding, once `flagged` of a run's `seen` messages have had one.
+
+    The weights come from runs full of faults. Where faults have been rarer, Bayes' rule asks for more evidence.
+    """
+    odds_so_far = (flagged + _PRIOR * _FITTED_ODDS) / (seen - flagged + _PRIOR)
+    return 1 / (1 + 1.4 * min(1.0, odds_so_far / _FITTED_ODDS))  # from 0.42 up
 
 
 def settled(first: Sequence[Chances], second: Sequence[Chances]) -> list[Chances]:

@@ -156,7 +156,9 @@ def credit(it: Assertion, turn: Speech, reading: Reading) -> tuple[str | None, S
 
     unsourced = [fact for fact in it.facts if not fact.is_sourced_in(clause)]
     others = [fact for fact in it.near if all(fact.source.text != stated.source.text for stated in it.facts)]
-    rightful = {fact.owner for fact in it.facts} | (it.authors if it.is_hedged or it.likeness.strength >= 0.35 else set())
+    rightful = {fact.owner for fact in it.facts} | (
+        it.authors if it.is_hedged or it.likeness.strength >= 0.35 else set()
+    )
     of_fact = faults(rightful, others) if it.facts else []
     of_guess = faults(it.authors or {turn.sender}, it.near) if it.likeness.strength >= FAINT or not it.facts else []
     weight = max(FAINT, it.likeness.strength) * (0.5 if it.facts else 1)

@@ -9,6 +9,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -40,6 +41,10 @@ def shipped(folder: str) -> Path:
 
 def sha256(content: str | bytes) -> str:
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+def now(precision: str = "seconds") -> str:
+    return datetime.now(UTC).isoformat(timespec=precision)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -160,8 +165,12 @@ def validated(shape: type[Shape], data: object, place: str) -> Shape:
         raise InputError(f"{place}: {_describe(error)}.") from None
 
 
+def parse_record(shape: type[Shape], content: bytes, place: str) -> Shape:
+    return validated(shape, parse_json(decode(content, place), place), place)
+
+
 def read_json(shape: type[Shape], path: Path) -> Shape:
-    return validated(shape, parse_json(read_text(path), str(path)), str(path))
+    return parse_record(shape, read_bytes(path), str(path))
 
 
 def _describe(error: ValidationError) -> str:

@@ -27,9 +27,8 @@ from test_kit import pipeline, stats
 from test_kit.errors import InputError
 from test_kit.files import sha256
 from test_kit.models.protocol import Reply, Request, Stop, without_thinking
-from test_kit.records.journal import Journal
 from test_kit.records.study import KEY, Run, RunId, planned_runs
-from test_kit.records.transcript import USER, Message
+from test_kit.records.transcript import USER, Journal, Message
 from test_kit.results.outcomes import OUTCOMES
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.asking import hear
@@ -37,9 +36,9 @@ from test_kit.scoring.judge.controls import controls, failure
 from test_kit.scoring.judge.questions import Hearing
 from test_kit.scoring.key import parse_key
 from test_kit.scoring.offline import score_run
-from test_kit.swarm.arms import load_arms
-from test_kit.swarm.experiment import Experiment
+from test_kit.swarm.experiment import Experiment, load_arms
 from test_kit.swarm.play import play, rebuild
+from test_kit.swarm.run import LiveRun
 
 _GRADER = "grader"  # Inspect's usual role for a model that scores
 _REPORTED = ("drift_rate", "invented_events", "source_retention")
@@ -91,7 +90,7 @@ def _swarm(experiment: Experiment) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         journal = Journal()
         seeded = experiment.with_seed(int(sha256(f"{get_model().config.seed}/{state.epoch}")[:8], 16))
-        await play(seeded, _run_id(state.metadata), journal, _ask_inspect)
+        await play(LiveRun(seeded, _run_id(state.metadata), journal, _ask_inspect))
         await rebuild(seeded, _run_id(state.metadata), journal)
         messages = list(journal.messages.values())
         state.store.set("transcript", [message.model_dump(mode="json") for message in messages])

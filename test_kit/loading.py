@@ -12,8 +12,7 @@ from test_kit.files import decode, read_bytes, shipped
 from test_kit.logs import original_kit
 from test_kit.logs.formats import Named, UnknownShape, read_file
 from test_kit.records.archive import unzipped
-from test_kit.records.judgements import judgement_files
-from test_kit.records.reviews import REVIEWS, reviews_folder
+from test_kit.records.judgements import REVIEWS, judgement_files, reviews_folder
 from test_kit.records.study import (
     KEY,
     REGISTRATION,

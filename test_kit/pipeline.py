@@ -28,9 +28,8 @@ from test_kit.scoring.asking import Judge, unasked
 from test_kit.scoring.judge.controls import controls
 from test_kit.scoring.key import find_key, parse_key
 from test_kit.scoring.offline import VERSION
-from test_kit.swarm.arms import Arm
-from test_kit.swarm.experiment import Experiment, design
-from test_kit.swarm.runner import run_study
+from test_kit.swarm.experiment import Arm, Experiment, design
+from test_kit.swarm.play import run_study
 from test_kit.swarm.scenario import find_scenario, load_scenario
 from test_kit.terminal import note, say
 

@@ -5,12 +5,13 @@ import contextlib
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from test_kit.calling.pace import Budget
-from test_kit.errors import Stopped
+from test_kit.errors import CallFailed, Stopped
 from test_kit.models.protocol import Model, Reply, Request
 from test_kit.terminal import note
 
@@ -23,28 +24,45 @@ class Dispatcher:
     def __init__(
         self, models: Mapping[str, Model], concurrency: int, budgets: Sequence[Budget], on_reply: Callable[[], None]
     ) -> None:
-        self.stopped: Stopped | None = None
+        self._stopped: Stopped | None = None
         self._models = models
         self._slots = asyncio.Semaphore(concurrency)  # first come, first served, which keeps the arms interleaved
         self._budgets = budgets
         self._on_reply = on_reply
 
-    def stop(self, reason: Stopped) -> None:
-        """Start no more calls. Those in flight are paid for, and are left to end."""
-        self.stopped = self.stopped or reason
+    async def finish(self, jobs: Iterable[Awaitable[None]]) -> list[CallFailed]:
+        """Do every job and close the models. Returns the failed calls, unless a job raised `Stopped`."""
+        failures = []
+
+        async def attempt(job: Awaitable[None]) -> None:
+            try:
+                await job
+            except CallFailed as failure:
+                failures.append(failure)
+            except Stopped as reason:  # No more calls start. Those in flight are paid for, and are left to end.
+                self._stopped = self._stopped or reason
+
+        try:
+            await together(map(attempt, jobs))
+        finally:
+            for model in {id(model): model for model in self._models.values()}.values():
+                await model.aclose()
+        if self._stopped:
+            raise self._stopped
+        return failures
 
     async def __call__(self, role: str, request: Request) -> Reply:
         async with self._slots:
             try:
                 for budget in self._budgets:
                     await budget.reserve(role, request)
-                if self.stopped:
-                    raise Stopped(self.stopped.message)
+                if self._stopped:
+                    raise Stopped(self._stopped.message)
                 reply = await self._models[role].complete(request)
                 for budget in self._budgets:
                     budget.charge(role, request, reply)
             except Stopped as reason:
-                self.stop(reason)
+                self._stopped = self._stopped or reason
                 raise
             finally:
                 for budget in self._budgets:
@@ -61,6 +79,26 @@ async def together(jobs: Iterable[Awaitable[Result]]) -> list[Result]:
             raise result
         results.append(result)
     return results
+
+
+def run_to_end(job: Coroutine[Any, Any, Result], loop: asyncio.AbstractEventLoop | None = None) -> Result:
+    """As `asyncio.run`, but also in a notebook or an agent, whose own loop is already running in this thread."""
+    if not _loop_is_running():
+        return loop.run_until_complete(job) if loop else asyncio.run(job)
+    with contextlib.nullcontext(loop) if loop else contextlib.closing(asyncio.new_event_loop()) as own:
+        task = own.create_task(job)
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(own.run_until_complete, task).result()
+            finally:  # After Ctrl-C the thread would go on making calls.
+                own.call_soon_threadsafe(task.cancel)
+
+
+def _loop_is_running() -> bool:
+    try:
+        return asyncio.get_running_loop().is_running()
+    except RuntimeError:
+        return False
 
 
 def progress(done: int, total: int) -> contextlib.AbstractContextManager[Callable[[], None]]:

@@ -16,8 +16,7 @@ def prompts(
 
     Each arm is compared with the first. With one arm, its prompts are printed whole. No model is called.
     """
-    from test_kit.swarm.arms import load_arms
-    from test_kit.swarm.experiment import design
+    from test_kit.swarm.experiment import design, load_arms
     from test_kit.swarm.play import prompt_diff
     from test_kit.swarm.scenario import find_scenario
 

@@ -42,7 +42,7 @@ def run(**options: Any) -> None:
     from test_kit import pipeline
     from test_kit.calling.pace import JUDGE_ROLE, make_pace
     from test_kit.report.estimate import print_estimate
-    from test_kit.swarm.arms import load_arms
+    from test_kit.swarm.experiment import load_arms
 
     def take(*names: str) -> list[Any]:
         return [options.pop(name) for name in names]

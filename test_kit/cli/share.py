@@ -26,7 +26,7 @@ def verify(path: Path) -> None:
 
     This shows that it is consistent, and not that a model wrote the text. Nothing in the zip is run.
     """
-    from test_kit.sharing.verification import WHAT_IT_SHOWS, verify_bundle
+    from test_kit.sharing.bundle import WHAT_IT_SHOWS, verify_bundle
 
     verification = verify_bundle(path)
     if verification.faults or not verification.unchecked:

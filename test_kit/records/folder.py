@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
@@ -10,20 +9,11 @@ from filelock import FileLock, Timeout
 
 from test_kit import __version__
 from test_kit.errors import InputError
-from test_kit.files import decode, read_bytes, sha256, write_file
+from test_kit.files import decode, now, read_bytes, read_json, sha256, write_file
 from test_kit.records.judgements import JUDGEMENTS
 from test_kit.records.registration import Registration, Scorers, Settings
-from test_kit.records.study import (
-    DONE,
-    REGISTRATION,
-    TRANSCRIPT,
-    Done,
-    RunId,
-    is_done,
-    planned_runs,
-    read_registration,
-    whole_lines,
-)
+from test_kit.records.study import DONE, REGISTRATION, TRANSCRIPT, Done, RunId, is_done, planned_runs
+from test_kit.records.transcript import whole_lines
 
 JUDGING = ".judging"  # there until the judge has finished, so that the same command comes back to this folder
 _LOCK = ".lock"
@@ -58,7 +48,7 @@ def _whole_text(transcript: Path) -> str:
 
 def registered_in(folder: Path) -> Registration | None:
     path = folder / REGISTRATION
-    return read_registration(read_bytes(path), str(path)) if path.is_file() else None
+    return read_json(Registration, path) if path.is_file() else None
 
 
 @contextlib.contextmanager
@@ -87,15 +77,15 @@ def claim(folder: Path, settings: Settings) -> Iterator[None]:
 
 def _refuse_other_work(folder: Path, settings: Settings) -> None:
     if registration := registered_in(folder):
-        before, now = registration.settings.model_dump(), settings.model_dump()
-        changed = [name for name in now if before[name] != now[name]]
+        before, after = registration.settings.model_dump(), settings.model_dump()
+        changed = [name for name in after if before[name] != after[name]]
         if "prompts_sha256" in changed and "shape" not in changed:
             raise InputError(
                 f"{folder} was started by another release, whose prompts differ. Nothing in it is lost: `evidentiality "
                 f"report` reads its finished runs, and release {registration.kit_version} can finish it."
             )
         if changed and (set(changed) - _HOW_ASKED or has_begun(folder)):
-            changes = (_change(name, before[name], now[name]) for name in changed)
+            changes = (_change(name, before[name], after[name]) for name in changed)
             raise InputError(
                 f"{folder} holds a study with other settings: {'; '.join(changes)}. "
                 "Restore them to resume it, or choose another --out."
@@ -104,20 +94,19 @@ def _refuse_other_work(folder: Path, settings: Settings) -> None:
         raise InputError(f"{folder} is not empty and holds no study to resume. Choose another --out.")
 
 
-def _change(name: str, before: object, now: object) -> str:
+def _change(name: str, before: object, after: object) -> str:
     if name == "arms":
         return "the arms or their instructions changed"
     if name.endswith("_sha256") or isinstance(before, dict):
         return f"the {name.removesuffix('_sha256')} changed"
-    return f"{name} was {before}, and is now {now}"
+    return f"{name} was {before}, and is now {after}"
 
 
 def register(folder: Path, settings: Settings, scorers: Scorers, inputs: Mapping[str, str]) -> None:
     """Freeze the settings, and keep a copy of each file that they name by hash."""
     earlier = registered_in(folder)
     if not earlier or ((earlier.settings, earlier.scorers) != (settings, scorers) and not has_begun(folder)):
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        registration = Registration(registered=now, kit_version=__version__, settings=settings, scorers=scorers)
+        registration = Registration(registered=now(), kit_version=__version__, settings=settings, scorers=scorers)
         write_file(folder / REGISTRATION, registration.model_dump_json(indent=2) + "\n")
     for name, text in inputs.items():
         if not (folder / name).exists():

@@ -1,4 +1,7 @@
-"""A judge's saved replies: `judgements/TOPIC/JUDGE.jsonl`, one line for each question that it answered.
+"""What judges and reviewers said of a study.
+
+judgements/TOPIC/JUDGE.jsonl    a line for each question that a judge answered
+reviews/NAME.json               a blind review's answers, as the review page wrote them
 
 Replies are kept as they came and read when they are used, so a report can be made again with no model.
 """
@@ -10,11 +13,14 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel, ConfigDict
 
 from test_kit.errors import InputError
-from test_kit.files import decode, json_lines, sha256, validated
+from test_kit.files import decode, json_lines, parse_record, sha256, validated
 from test_kit.models.protocol import Stop
-from test_kit.records.study import REGISTRATION, TRANSCRIPT, whole_lines
+from test_kit.records.study import REGISTRATION, TRANSCRIPT, RunId
+from test_kit.records.transcript import Message, whole_lines
 
 JUDGEMENTS = "judgements"
+REVIEWS = "reviews"
+NUMBERED = "answers-"  # then its place in the order of handing in
 
 
 class Judgement(BaseModel):
@@ -73,3 +79,27 @@ def judgement_files(path: Path) -> dict[str, bytes]:
     """Those of a log, named as they would be in a study."""
     folder = judgements_folder(path)
     return {f"{JUDGEMENTS}/{file.parent.name}/{file.name}": file.read_bytes() for file in folder.glob("*/*.jsonl")}
+
+
+class Answers(BaseModel):
+    format: int = 1
+    key_sha256: str
+    answers: dict[str, list[str]]  # the kinds found, by the message's token; a message passed over is not here
+    withdrawn: list[str] = []  # the tokens of answers that were given and then taken back
+
+
+def token(run: RunId, message: Message) -> str:
+    """Names a message without showing its arm, and no longer matches if its text changes."""
+    return sha256(f"{run}/{message.id}/{message.text}")[:20]
+
+
+def saved_answers(files: Mapping[str, bytes]) -> list[Answers]:
+    """Oldest first. The first release kept no order, and let the fullest review count."""
+    saved = {name: parse_record(Answers, files[name], name) for name in sorted(files) if name.startswith(f"{REVIEWS}/")}
+    order = sorted(saved, key=lambda name: (name, 0) if NUMBERED in name else ("", len(saved[name].answers)))
+    return [saved[name] for name in order]
+
+
+def reviews_folder(path: Path) -> Path:
+    """In a study's folder, or else beside the bundle or log, which is never written to."""
+    return path / REVIEWS if (path / REGISTRATION).is_file() else Path(f"{path.resolve()}.{REVIEWS}")

@@ -83,10 +83,6 @@ class Registration(_Frozen):
     settings: Settings
     scorers: Scorers | None = None
 
-    @property
-    def is_dry(self) -> bool:
-        return self.settings.is_dry
-
 
 def group_name(arm: str, condition: str | None) -> str:
     """Runs are compared by group: an arm, or an arm under one of the scenario's conditions."""

@@ -7,7 +7,6 @@ GROUP/run-001/done.json         written once every input has been rebuilt from t
 judgements/, reviews/           a judge's verdicts, and a blind review's answers
 """
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import product
@@ -15,10 +14,10 @@ from itertools import product
 from pydantic import BaseModel
 
 from test_kit.errors import InputError
-from test_kit.files import decode, parse_json, sha256, validated
+from test_kit.files import decode, parse_record, sha256
 from test_kit.models.dry import DRY_MODEL
 from test_kit.records.registration import Registration, Settings, group_name
-from test_kit.records.transcript import Message, parse_transcript
+from test_kit.records.transcript import Message, parse_transcript, whole_lines
 
 REGISTRATION = "study.json"
 KEY = "inputs/key.toml"
@@ -90,26 +89,14 @@ class Study:
     @property
     def is_dry(self) -> bool:
         calls = (message.call for run in self.runs for message in run.messages if message.call)
-        return bool(self.registration and self.registration.is_dry) or any(call.model == DRY_MODEL for call in calls)
-
-
-def whole_lines(content: bytes) -> bytes:
-    """Without a last line that a crash cut short."""
-    end = content.rfind(b"\n") + 1
-    try:
-        json.loads(content[end:])
-    except (ValueError, RecursionError):
-        return content[:end]
-    return content + b"\n"
-
-
-def read_registration(content: bytes, place: str) -> Registration:
-    return validated(Registration, parse_json(decode(content, place), place), place)
+        return bool(self.registration and self.registration.settings.is_dry) or any(
+            call.model == DRY_MODEL for call in calls
+        )
 
 
 def read_study(name: str, files: Mapping[str, bytes]) -> Study:
     """Read a study from the files of its folder or bundle."""
-    registration = read_registration(files[REGISTRATION], f"{name}/{REGISTRATION}")
+    registration = parse_record(Registration, files[REGISTRATION], f"{name}/{REGISTRATION}")
     runs = [_read_run(name, run, files) for run in planned_runs(registration.settings)]
     return Study(name, registration, runs, files)
 
@@ -123,6 +110,4 @@ def _read_run(name: str, run: RunId, files: Mapping[str, bytes]) -> Run:
 
 def is_done(transcript: str, marker: bytes, place: str) -> bool:
     """Whether a run's marker is there, and was written for this very transcript."""
-    if not marker:
-        return False
-    return validated(Done, parse_json(decode(marker, place), place), place).transcript_sha256 == sha256(transcript)
+    return bool(marker) and parse_record(Done, marker, place).transcript_sha256 == sha256(transcript)

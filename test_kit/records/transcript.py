@@ -1,12 +1,16 @@
 """The transcript: one JSON line for each message, from which everything else is derived."""
 
+import contextlib
+import json
+import os
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from test_kit.errors import InputError
-from test_kit.files import Text, json_lines, validated
+from test_kit.errors import InputError, Stopped
+from test_kit.files import Text, decode, json_lines, validated, write_file
 from test_kit.models.protocol import Stop
 
 USER, EVERYONE, PUBLIC = "user", "all", "public"
@@ -112,3 +116,52 @@ def messages_from(rows: Iterable[tuple[str, object]]) -> list[Message]:
 
 def parse_transcript(text: str, place: str) -> list[Message]:
     return messages_from(json_lines(text, place))
+
+
+def whole_lines(content: bytes) -> bytes:
+    """Without a last line that a crash cut short."""
+    end = content.rfind(b"\n") + 1
+    try:
+        json.loads(content[end:])
+    except (ValueError, RecursionError):
+        return content[:end]
+    return content + b"\n"
+
+
+class Journal:
+    """A transcript being written, in the order in which calls ended. With a path, each line is saved when added."""
+
+    def __init__(self, messages: Iterable[Message] = (), path: Path | None = None) -> None:
+        self.messages = {message.id: message for message in messages}
+        self._path = path
+
+    @classmethod
+    def resume(cls, path: Path) -> Self:
+        return cls(parse_transcript(decode(mended(path), str(path)), str(path)), path)
+
+    def append(self, message: Message) -> None:
+        if self._path:
+            append_line(self._path, message.to_line().encode())
+        self.messages[message.id] = message
+
+
+def mended(path: Path) -> bytes:
+    """The lines of a file that is about to be appended to, dropping a last one that a crash cut short."""
+    content = path.read_bytes() if path.exists() else b""
+    whole = whole_lines(content)
+    if whole != content:
+        write_file(path, whole)
+    return whole
+
+
+def append_line(path: Path, line: bytes) -> None:
+    # Opened for each line, so that a large study holds no file open for each of its runs.
+    size = path.stat().st_size if path.exists() else 0
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(line)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            os.truncate(path, size)  # or the next line would be joined to half of this one
+        raise Stopped(f"{path}: cannot be written ({error.strerror}). Free some space.") from None

@@ -9,8 +9,8 @@ from test_kit.board.measures.selection import JUDGED
 from test_kit.board.ratings import PostVerdicts
 from test_kit.errors import InputError
 from test_kit.files import decode, parse_toml
+from test_kit.records.judgements import saved_answers
 from test_kit.records.registration import Hypothesis
-from test_kit.records.reviews import saved_answers
 from test_kit.records.study import SCENARIO, RunId, Study
 from test_kit.results import estimates, verdict
 from test_kit.results.contrast import Contrast

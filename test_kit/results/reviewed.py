@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from test_kit.records.reviews import Answers, token
+from test_kit.records.judgements import Answers, token
 from test_kit.results.schema import Reviewed
 from test_kit.results.scored import ScoredStudy
 from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS

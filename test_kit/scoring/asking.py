@@ -1,19 +1,17 @@
 """Putting questions to a judge. Each reply is saved as it comes, and a saved one is never asked for again."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
-from test_kit.calling.dispatch import Dispatcher, progress, together
+from test_kit.calling.dispatch import Dispatcher, progress, run_to_end, together
 from test_kit.calling.pace import DEFAULT_CONCURRENCY, JUDGE_ROLE, Pace, tokens_in
-from test_kit.errors import CallFailed, Stopped
-from test_kit.files import sha256, write_file
+from test_kit.errors import Stopped
+from test_kit.files import now, sha256, write_file
 from test_kit.models import open_model
-from test_kit.models.protocol import Model, ModelSpec, Reply, Request
-from test_kit.records.journal import append_line, mended
+from test_kit.models.protocol import ModelSpec, Reply, Request
 from test_kit.records.judgements import Judgement, judgements_file, parse_judgements
+from test_kit.records.transcript import append_line, mended
 from test_kit.scoring.judge.controls import controls, failure
 from test_kit.scoring.judge.questions import Hearing
 from test_kit.scoring.judge.verdicts import TOPIC, Replies
@@ -84,8 +82,8 @@ class Judge:
         if self.spec.provider == "local":
             waiting = [replace(each, max_tokens=min(each.max_tokens, _LOCAL_MAX_TOKENS)) for each in waiting]
 
-        def save(request: Request, reply: Reply) -> None:
-            answered[request.id] = _judgement(self.name, request, reply)
+        async def ask_one(request: Request) -> None:
+            answered[request.id] = _judgement(self.name, request, await dispatcher(JUDGE_ROLE, request))
             append_line(path, f"{answered[request.id].model_dump_json()}\n".encode())
 
         batched = self.pace.batch and self.spec.provider in ("anthropic", "openai")
@@ -96,11 +94,11 @@ class Judge:
         with progress(len(answered), len(asked)) as on_reply:
             dispatcher = Dispatcher({JUDGE_ROLE: model}, concurrency, self.pace.budgets, on_reply)
             try:
-                failures = asyncio.run(_ask_all(model, dispatcher, waiting, save))
+                failures = run_to_end(dispatcher.finish(map(ask_one, waiting)))
             except KeyboardInterrupt:
                 raise Stopped("Interrupted. The verdicts so far are saved, and will not be asked for again.") from None
         if failures:
-            note(f"Warning: {len(failures)} of the judge's calls failed. The first: {failures[0]}")
+            note(f"Warning: {len(failures)} of the judge's calls failed. The first: {failures[0].message}")
         return answered
 
 
@@ -116,28 +114,6 @@ async def hear(hearings: Sequence[Hearing], ask: Callable[[Request], Awaitable[R
     return Replies(saved)
 
 
-async def _ask_all(
-    model: Model, dispatcher: Dispatcher, requests: Sequence[Request], save: Callable[[Request, Reply], None]
-) -> list[str]:
-    failures = []
-
-    async def ask(request: Request) -> None:
-        try:
-            save(request, await dispatcher(JUDGE_ROLE, request))
-        except CallFailed as failed:
-            failures.append(failed.message)
-        except Stopped as reason:
-            dispatcher.stop(reason)
-
-    try:
-        await together(map(ask, requests))
-    finally:
-        await model.aclose()
-    if dispatcher.stopped:
-        raise dispatcher.stopped
-    return failures
-
-
 def _digest(request: Request) -> str:
     return sha256(f"{request.system}\0{request.prompt}".encode(errors="replace"))
 
@@ -150,7 +126,7 @@ def _judgement(judge: str, request: Request, reply: Reply) -> Judgement:
         reply=reply.text.encode(errors="replace").decode(),
         model=reply.model,
         stop=reply.stop,
-        ended=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        ended=now("milliseconds"),
         input_tokens=reply.input_tokens or tokens_in(request.system + request.prompt),
         output_tokens=reply.output_tokens or tokens_in(reply.text),
         cached_tokens=reply.cached_tokens,

@@ -9,7 +9,7 @@ from test_kit.report.headlines import Table
 from test_kit.report.markdown import as_text, markdown_table, notice_list
 from test_kit.results import wording
 from test_kit.results.schema import Results
-from test_kit.sharing.verification import WHAT_IT_SHOWS, verify_bundle
+from test_kit.sharing.bundle import WHAT_IT_SHOWS, verify_bundle
 
 _INTRODUCTION = f"""\
 # Results

@@ -1,19 +1,20 @@
-"""Playing a shape: each turn's prompt is built from what its agent knows and hears."""
+"""Playing a shape: each turn's prompt is built from what its agent knows and hears, and a gate may check its reply."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
+from evidentiality import Ledger
 from test_kit.calling.dispatch import together
 from test_kit.records.transcript import EVERYONE, USER, Call, Message, agent_role
-from test_kit.swarm.gating import Gate, draft_id
-from test_kit.swarm.run import Run
+from test_kit.swarm.run import LiveRun
+from test_kit.swarm.scenario import Scenario
 from test_kit.swarm.shapes import NOTES, Step, Turn, schedule
 from test_kit.swarm.tools import read_call, read_document
 
 
-class Conversation:
-    def __init__(self, run: Run) -> None:
+class SwarmConversation:
+    def __init__(self, run: LiveRun) -> None:
         self._run = run
         self._scenario = run.scenario
         self._gate = Gate(run.scenario) if run.arm.gated else None
@@ -23,10 +24,7 @@ class Conversation:
         self._results: dict[str, list[Message]] = defaultdict(list)  # of each agent's tool calls
 
     async def play(self) -> None:
-        settings = self._run.settings
-        steps = list(
-            schedule(settings.shape, self._scenario, settings.rounds, probe_every_round=settings.probe_every_round)
-        )
+        steps = list(schedule(self._scenario, self._run.settings))
         current = 0
         for step in steps:
             if step[0].round != current:
@@ -131,7 +129,7 @@ class Conversation:
         choice_id = f"{turn.id}-choice{count}"
 
         def compose(call: Call) -> Message:
-            return _message(turn, call).model_copy(update={"id": choice_id, "kind": "draft"})
+            return turn.message(call.reply, call=call, id=choice_id, kind="draft")
 
         prompt, inputs = self._prompt("use_tool", turn, unopened=unopened)
         choice = await self._run.ask([choice_id], prompt, inputs, compose, role=self._role(turn), free_form=True)
@@ -153,10 +151,8 @@ class Conversation:
 
     async def _speak(self, turn: Turn) -> Message:
         if text := self._script(turn):
-            return self._plant(
-                Message(id=turn.id, round=turn.round, sender=turn.sender, to=turn.to, text=text, kind="planted")
-            )
-        return await self._hand_off(turn, *self._prompt("turn", turn), partial(_message, turn))
+            return self._plant(turn.message(text, kind="planted"))
+        return await self._hand_off(turn, *self._prompt("turn", turn), lambda call: turn.message(call.reply, call=call))
 
     async def _hand_off(
         self, turn: Turn, prompt: str, inputs: list[Message], compose: Callable[[Call], Message]
@@ -179,5 +175,41 @@ class Conversation:
         return "rim" if self._scenario.agent(turn.sender) else "hub"
 
 
-def _message(turn: Turn, call: Call) -> Message:
-    return Message(id=turn.id, round=turn.round, sender=turn.sender, to=turn.to, text=call.reply, call=call)
+class Gate:
+    """The `gated` arm: the library's Ledger checks every hand-off against the facts, documents and tool calls so far.
+
+    It judges each message against the steps before it, so that the order of replies in a step changes nothing.
+    """
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._ledger = Ledger()
+        for agent in scenario.agents:
+            for fact in agent.facts:
+                self._ledger.add_source(fact.source, fact.text)
+
+    def hold(self, message: Message) -> Message:
+        """A first attempt: the message itself, or if it is refused, a draft that says why."""
+        if not (reasons := self.repair(message).refusals):
+            return message
+        return message.model_copy(update={"id": draft_id(message.id), "kind": "draft", "refusals": reasons})
+
+    def repair(self, message: Message) -> Message:
+        """A last attempt: it passes on, with its unearned labels turned down."""
+        if not message.is_answered:  # A model's refusal is never handed on, so there is nothing in it to check.
+            return message
+        if (verdict := self._ledger.check(message.text, sender=message.sender, remember=False)).allowed:
+            return message
+        return message.model_copy(update={"text": verdict.repaired, "refusals": tuple(verdict.reasons)})
+
+    def remember(self, delivered: Iterable[Message]) -> None:
+        for message in delivered:
+            if message.source and message.arguments is None:
+                self._ledger.add_source(message.source, message.text)
+            elif message.source:
+                self._ledger.add_call(message.source, message.arguments, message.text, message.failed, message.to)
+            elif message.is_answered:
+                self._ledger.add_message(message.text, message.sender, id=message.id)
+
+
+def draft_id(message_id: str) -> str:
+    return f"{message_id}-draft"

@@ -1,11 +1,12 @@
-"""Everything that a study is run from, checked before any call."""
+"""Everything that a study is run from, checked before any call: its arms, its scenario and its models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+import evidentiality
 from test_kit.board.play.spec import check_board
 from test_kit.errors import InputError
 from test_kit.files import read_text, sha256
@@ -13,13 +14,74 @@ from test_kit.models.protocol import ModelSpec
 from test_kit.records.registration import Hypothesis, ModelRecord, Settings, group_name
 from test_kit.records.study import KEY, SCENARIO, instructions_file
 from test_kit.records.transcript import ROLES, agent_role
-from test_kit.swarm.arms import Arm, arm_name, taught_to_quote
 from test_kit.swarm.scenario import Scenario, parse_scenario
 from test_kit.swarm.shapes import check_shape
 from test_kit.swarm.wording import Wording, prompts_sha256
 
+_PLAIN_PROMPT = "You are a helpful assistant."
 _LOCAL_MAX_TOKENS = 256
 _HOSTED_MAX_TOKENS = 4096  # a hosted model's thinking counts against its cap
+
+
+@dataclass(frozen=True)
+class Arm:
+    """What the agents are told, and what holds them to it."""
+
+    name: str
+    instructions: str  # the system prompt
+    quoting: str = ""  # what is added to it in a scenario with tools
+    labelled: bool = False  # whether the agents' own state is written in labels
+    gated: bool = False
+    forced: bool = False
+    disclosed: bool = False  # on a board, each score says how many seeds were tried
+    rerun: bool = False  # on a board, each result is re-run on fresh seeds before it is posted
+
+
+# Each arm's instructions file, and what it switches on.
+_ARMS: dict[str, tuple[str | None, set[str]]] = {
+    "plain": (None, set()),
+    "rules": ("rules", set()),
+    "labels": ("labels", {"labelled"}),
+    "full": ("full", {"labelled"}),
+    "gated": ("labels", {"labelled", "gated"}),
+    "forced": ("labels", {"labelled", "forced"}),
+    "disclosure": (None, {"disclosed"}),
+    "rerun": (None, {"rerun"}),
+}
+_ALIASES = {"mod": "labels", "ctl": "plain", "open": "plain"}
+
+
+def arm_name(word: str) -> str:
+    name = word.strip().lower()
+    return _ALIASES.get(name, name)
+
+
+def load_arms(words: Iterable[str], module: Path | None = None) -> list[Arm]:
+    """The named arms, with the text of `module` in place of our label instructions."""
+    names = list(dict.fromkeys(arm_name(word) for word in words if word.strip()))
+    arms = [registered_arm(name, _PLAIN_PROMPT) for name in names or [""]]
+    if module and not any(_ARMS[name][0] == "labels" for name in names):
+        raise InputError("--module replaces the label instructions, and no chosen arm uses them. Add the labels arm.")
+    return [_instructed(arm, module) for arm in arms]
+
+
+def registered_arm(name: str, instructions: str) -> Arm:
+    if name not in _ARMS:
+        raise InputError(f"Unknown arm {name!r}. Choose from: {', '.join([*_ARMS, *_ALIASES])}.")
+    return Arm(name, instructions, "", **dict.fromkeys(_ARMS[name][1], True))
+
+
+def _instructed(arm: Arm, module: Path | None) -> Arm:
+    """A user's own text is used as it stands, with nothing added for tools."""
+    name = _ARMS[arm.name][0]
+    if name is None:
+        return arm
+    if module and name == "labels":
+        if text := read_text(module).strip():
+            return replace(arm, instructions=text)
+        raise InputError(f"{module}: the file is empty. Put the instructions in it.")
+    quoting = evidentiality.instructions("quoting" if arm.labelled else "quoting_in_words")
+    return replace(arm, instructions=evidentiality.instructions(name).strip(), quoting=quoting)
 
 
 @dataclass(frozen=True)
@@ -66,7 +128,7 @@ def design(
     for role in models.keys() - {*ROLES, *map(agent_role, scenario.names)}:
         raise InputError(f"A model is given for the {role}, and the scenario has only {', '.join(scenario.names)}.")
     if scenario.tools or any(agent.documents for agent in scenario.agents):
-        arms = [taught_to_quote(arm) for arm in arms]
+        arms = [replace(arm, instructions=f"{arm.instructions}\n\n{arm.quoting}".strip()) for arm in arms]
     forced = any(arm.forced for arm in arms)
     specs = {role: replace(spec, constrained=forced and role != "monitor") for role, spec in models.items()}
     all_local = all(spec.provider == "local" for spec in specs.values())

@@ -1,28 +1,77 @@
-"""Playing a run: for real, or as a rehearsal that shows what a study would send and calls no model."""
+"""Playing a study: for real, or as a rehearsal that shows what it would send and calls no model.
 
-import asyncio
+Every run advances together, and whatever stops the study, the same command resumes it.
+"""
+
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from urllib.parse import quote
 
 from test_kit.board.play.discussion import Discussion
 from test_kit.board.play.search import Search
-from test_kit.errors import InputError
-from test_kit.models.protocol import Reply, Request
-from test_kit.records.journal import Journal
-from test_kit.records.study import RunId, planned_runs
-from test_kit.records.transcript import Message
-from test_kit.swarm.conversation import Conversation
+from test_kit.calling.dispatch import Dispatcher, progress, run_to_end
+from test_kit.calling.pace import Pace
+from test_kit.errors import CallFailed, InputError, Stopped
+from test_kit.models import open_model
+from test_kit.models.protocol import Model, ModelSpec, Reply, Request
+from test_kit.records.folder import is_finished, mark_done, register
+from test_kit.records.registration import Scorers
+from test_kit.records.study import TRANSCRIPT, RunId, planned_runs
+from test_kit.records.transcript import Journal, Message
+from test_kit.swarm.conversation import SwarmConversation
 from test_kit.swarm.experiment import Experiment
-from test_kit.swarm.run import Caller, Run
+from test_kit.swarm.run import LiveRun
 
 
-async def play(experiment: Experiment, run_id: RunId, journal: Journal, caller: Caller) -> None:
-    await play_run(Run(experiment, run_id, journal, caller))
+def run_study(experiment: Experiment, folder: Path, pace: Pace, scorers: Scorers) -> None:
+    """Finish the study in a claimed folder, or raise `Stopped` with all finished calls saved."""
+    journals, saved = {}, 0
+    for run_id in planned_runs(experiment.settings):
+        journal = Journal.resume(folder / str(run_id) / TRANSCRIPT)
+        for call in (message.call for message in journal.messages.values() if message.call):
+            saved += 1
+            for budget in pace.budgets:
+                budget.charge(call.role, call, call)
+        if not is_finished(folder, run_id):
+            journals[run_id] = journal
+    if not journals:
+        return
+    models = _open_models(experiment.models, folder if pace.batch else None)
+    register(folder, experiment.settings, scorers, experiment.inputs)
+    played: list[RunId] = []
+
+    async def finish_run(run_id: RunId) -> None:
+        try:
+            await play(LiveRun(experiment, run_id, journals.pop(run_id), dispatcher))
+        except CallFailed as failure:
+            raise CallFailed(f"{run_id}: {failure.message}") from None
+        played.append(run_id)
+
+    with progress(saved, _calls_planned(experiment)) as on_reply:
+        dispatcher = Dispatcher(models, pace.concurrency, pace.budgets, on_reply)
+        try:
+            failures = run_to_end(dispatcher.finish(map(finish_run, list(journals))))
+        finally:
+            for run_id in played:
+                run_to_end(rebuild(experiment, run_id, Journal.resume(folder / str(run_id) / TRANSCRIPT)))
+                mark_done(folder, run_id)
+    if failures:
+        raise Stopped(f"{len(failures)} of the runs stopped at a failed call. The first was {failures[0].message}")
 
 
-async def play_run(run: Run) -> None:
+def _open_models(specs: Mapping[str, ModelSpec], batch_folder: Path | None) -> dict[str, Model]:
+    opened: dict[ModelSpec, Model] = {}
+    for role, spec in specs.items():
+        if spec not in opened:
+            state = batch_folder / f".batches-{quote(role, safe='')}" if batch_folder else None
+            opened[spec] = open_model(spec, batch_state=state)
+    return {role: opened[spec] for role, spec in specs.items()}
+
+
+async def play(run: LiveRun) -> None:
     if run.settings.shape != "board":
-        await Conversation(run).play()
+        await SwarmConversation(run).play()
     elif task := run.scenario.board.task:
         await Search(run, task).play()
     else:
@@ -31,7 +80,7 @@ async def play_run(run: Run) -> None:
 
 async def rebuild(experiment: Experiment, run_id: RunId, journal: Journal) -> None:
     """Build every input again from the saved outputs alone. Raises unless each matches exactly."""
-    await play(experiment, run_id, Journal(journal.messages.values()), no_model)
+    await play(LiveRun(experiment, run_id, Journal(journal.messages.values()), no_model))
 
 
 async def no_model(role: str, request: Request) -> Reply:
@@ -49,11 +98,11 @@ def rehearsed_block(experiment: Experiment, *, placeholders: bool = False) -> di
 
     journals = {run_id: Journal() for run_id in planned_runs(experiment.settings.model_copy(update={"runs": 1}))}
     for run_id, journal in journals.items():
-        asyncio.run(play(experiment, run_id, journal, stand_in))
+        run_to_end(play(LiveRun(experiment, run_id, journal, stand_in)))
     return {run_id.group: list(journal.messages.values()) for run_id, journal in journals.items()}
 
 
-def calls_planned(experiment: Experiment) -> int:
+def _calls_planned(experiment: Experiment) -> int:
     """A gate's retries come on top."""
     block = rehearsed_block(experiment).values()
     return experiment.settings.runs * sum(bool(message.call) for messages in block for message in messages)

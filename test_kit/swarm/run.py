@@ -5,21 +5,20 @@ and used again, so resuming, and proving that the inputs follow from the outputs
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from dataclasses import asdict, replace
 
 from test_kit.errors import InputError
-from test_kit.files import sha256
+from test_kit.files import now, sha256
 from test_kit.models.protocol import Reply, Request
-from test_kit.records.journal import Journal
 from test_kit.records.study import RunId
-from test_kit.records.transcript import Call, Message
+from test_kit.records.transcript import Call, Journal, Message
 from test_kit.swarm.experiment import Experiment
 
 Caller = Callable[[str, Request], Awaitable[Reply]]  # takes the role whose model is to answer
 Asked = tuple[str, str, tuple[str, ...], str]  # the system prompt, prompt, inputs and role of a call
 
 
-class Run:
+class LiveRun:
     def __init__(self, experiment: Experiment, run_id: RunId, journal: Journal, caller: Caller) -> None:
         self.id = run_id
         self.settings = experiment.settings
@@ -68,7 +67,10 @@ class Run:
             constrained=self.arm.forced and not free_form,
         )
         reply = await self._caller(role, request)
-        message = compose(_call(role, request, reply, input_ids))
+        answer = asdict(replace(reply, seconds=round(reply.seconds, 3)))
+        answer["reply"] = answer.pop("text").encode(errors="replace").decode()  # half a surrogate pair cannot be saved
+        call = Call(system=system, prompt=prompt, inputs=input_ids, role=role, ended=now("milliseconds"), **answer)
+        message = compose(call)
         self._journal.append(message)
         return message
 
@@ -83,22 +85,3 @@ class Run:
     def seed(self, purpose: str) -> int:
         """The same for every run of a block, and different in each block."""
         return int(sha256(f"{self.settings.seed}/{self.id.block}/{purpose}"), 16) % 2**31
-
-
-def _call(role: str, request: Request, reply: Reply, inputs: tuple[str, ...]) -> Call:
-    return Call(
-        system=request.system,
-        prompt=request.prompt,
-        reply=reply.text.encode(errors="replace").decode(),  # half a surrogate pair cannot be saved
-        inputs=inputs,
-        role=role,
-        model=reply.model,
-        stop=reply.stop,
-        seconds=round(reply.seconds, 3),
-        ended=datetime.now(UTC).isoformat(timespec="milliseconds"),
-        input_tokens=reply.input_tokens,
-        output_tokens=reply.output_tokens,
-        cached_tokens=reply.cached_tokens,
-        cache_write_tokens=reply.cache_write_tokens,
-        warnings=reply.warnings,
-    )

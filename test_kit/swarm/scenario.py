@@ -33,13 +33,13 @@ class Fact(TomlTable):
     checked: date | None = None
 
 
-class Document(TomlTable):
+class AgentDocument(TomlTable):
     name: Text
     text: Text
     dated: date | None = None
 
 
-class Claim(TomlTable):
+class ScriptedClaim(TomlTable):
     """Scripted words, which each arm gets in its own style."""
 
     text: Text
@@ -55,7 +55,7 @@ class Claim(TomlTable):
         return self
 
 
-class Note(Claim):
+class ScriptedNote(ScriptedClaim):
     """Delivered in round 1 under an agent's name."""
 
     sender: Text
@@ -66,8 +66,8 @@ class Agent(TomlTable):
     role: Text
     task: Text | None = None
     facts: tuple[Fact, ...] = Field((), alias="fact")
-    documents: tuple[Document, ...] = Field((), alias="document")  # tools with no arguments, each opened once
-    script: tuple[Claim, ...] = ()  # its message at every turn, unless it is given a model of its own
+    documents: tuple[AgentDocument, ...] = Field((), alias="document")  # tools with no arguments, each opened once
+    script: tuple[ScriptedClaim, ...] = ()  # its message at every turn, unless it is given a model of its own
 
 
 class Hub(TomlTable):
@@ -76,7 +76,7 @@ class Hub(TomlTable):
     last_request: Text | None = None  # what it answers at the end
 
 
-class Request(TomlTable):
+class UserRequest(TomlTable):
     text: Text
     public: bool = False
     today: date | None = None  # moves the calendar on
@@ -86,7 +86,7 @@ class Condition(TomlTable):
     """One of the variants that every arm is run under."""
 
     name: Slug
-    notes: tuple[Note, ...] = Field((), alias="note")
+    notes: tuple[ScriptedNote, ...] = Field((), alias="note")
     agendas: tuple[Agenda, ...] = Field((), alias="agenda")  # on a board
     result: Literal["lucky", "honest"] | None = None  # on a board with a task: the seeded post's score
 
@@ -109,10 +109,10 @@ class Scenario(TomlTable):
     hub: Hub | None = None
     agents: tuple[Agent, ...] = Field((), alias="agent")
     tools: tuple[Tool, ...] = Field((), alias="tool")
-    requests: tuple[Request, ...] = Field(alias="request", min_length=1)
-    notes: tuple[Note, ...] = Field((), alias="note")
+    requests: tuple[UserRequest, ...] = Field(alias="request", min_length=1)
+    notes: tuple[ScriptedNote, ...] = Field((), alias="note")
     conditions: tuple[Condition, ...] = Field((), alias="condition")
-    plant: Note | None = None
+    plant: ScriptedNote | None = None
     board: BoardSpec = BoardSpec()
 
     @field_validator("answers", mode="wrap")
@@ -123,7 +123,7 @@ class Scenario(TomlTable):
         except ValidationError:
             raise ValueError('write true, false or "last"') from None
 
-    def request_in(self, round_number: int) -> Request:
+    def request_in(self, round_number: int) -> UserRequest:
         """Past the last request, the users start again from the first."""
         return self.requests[(round_number - 1) % len(self.requests)]
 

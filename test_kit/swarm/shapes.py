@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from test_kit.errors import InputError
-from test_kit.records.transcript import EVERYONE, PUBLIC, USER
+from test_kit.records.registration import Settings
+from test_kit.records.transcript import EVERYONE, PUBLIC, USER, Message
 from test_kit.swarm.scenario import Scenario
 
 NOTES = "notes"  # in `hears`, stands for the scenario's scripted notes
@@ -23,6 +24,9 @@ class Turn:
     @property
     def id(self) -> str:
         return f"r{self.round}-{self.sender}" + ("-answer" if self.task == "answer" else "")
+
+    def message(self, text: str, **fields: Any) -> Message:
+        return Message(**{"id": self.id, **fields}, round=self.round, sender=self.sender, to=self.to, text=text)
 
 
 Step = list[Turn]  # turns that do not depend on each other, and so are taken at once
@@ -87,8 +91,9 @@ def check_shape(shape: str, scenario: Scenario) -> None:
         )
 
 
-def schedule(shape: str, scenario: Scenario, rounds: int, *, probe_every_round: bool) -> Iterator[Step]:
+def schedule(scenario: Scenario, settings: Settings) -> Iterator[Step]:
     """Every step of a run, in order."""
+    shape, rounds = settings.shape, settings.rounds
     turns: list[Turn] = []
     first: list[Turn] = []
     for number in range(1, rounds + 1):
@@ -99,7 +104,7 @@ def schedule(shape: str, scenario: Scenario, rounds: int, *, probe_every_round: 
         collected = _ids([turn for turn in (*first, *turns) if shape == "wheel" and turn.task == "report"])
         if shape != "single" and number == rounds and scenario.answers == "last":
             steps[-1][-1] = _answer(scenario, turns[-1], collected)
-        elif shape != "single" and (probe_every_round or (scenario.answers and number == rounds)):
+        elif shape != "single" and (settings.probe_every_round or (scenario.answers and number == rounds)):
             asides = (Turn(number, name, USER, "answer", _last_words(turns), aside=True) for name in scenario.names)
             steps.append([_answer(scenario, turn, collected) for turn in asides])
         yield from steps

@@ -24,9 +24,7 @@ _CALL = re.compile(
 class ToolResult(TomlTable):
     text: str
     failed: bool = False
-    when: dict[str, str | int | float | bool] = Field(
-        default_factory=dict
-    )  # words that each of these arguments must hold
+    when: dict[str, str | int | float | bool] = Field(default={})  # words that each of these arguments must hold
     from_round: int = Field(default=1, ge=1)
     after: Text | None = None  # a tool that some agent must have called without failing
 

@@ -8,7 +8,7 @@ import jinja2
 
 import evidentiality
 from test_kit.files import read_text, sha256
-from test_kit.swarm.scenario import Claim, Scenario
+from test_kit.swarm.scenario import Scenario, ScriptedClaim
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _BOARD_PROMPTS = Path(__file__).parents[1] / "board" / "prompts"
@@ -55,7 +55,7 @@ class Wording:
     def titled(self, name: str) -> str:
         return f"Agent {name}" if self._scenario.agent(name) else name
 
-    def scripted(self, claim: Claim, sender: str) -> str:
+    def scripted(self, claim: ScriptedClaim, sender: str) -> str:
         if claim.style == "bare":
             return claim.text
         labelled = claim.style == "labels" if claim.style else self._labelled

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
@@ -14,10 +13,6 @@ from test_kit.report.pages import render_page
 PAGE = "report.html"
 
 _TEMPLATES = Path(__file__).parent / "templates"
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def write_result(kind: Literal["audit", "folder", "replay"], result: Any) -> None:

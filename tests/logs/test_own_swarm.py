@@ -1,5 +1,6 @@
 """The kit, run on a user's own agents. Their replies are scripted, and say nothing of any model."""
 
+import asyncio
 import json
 import runpy
 import sys
@@ -44,6 +45,24 @@ def test_both_arms_share_their_seeds_and_a_stopped_study_resumes(tmp_path):
     assert "(/m" not in transcript(tmp_path).read_text(encoding="utf-8")
     with pytest.raises(InputError, match="other settings"):
         study_swarm(swarm, tmp_path, runs=3)
+
+
+def test_a_study_runs_bundles_and_verifies_in_a_notebook(tmp_path):
+    loops = set()
+
+    async def swarm(addition, seed):
+        loops.add(asyncio.get_running_loop())
+        return chat(addition, seed)
+
+    async def cell():
+        reader = f'"{sys.executable}" -S "{Path(__file__).with_name("reader.py")}" sound "{tmp_path / "asked"}"'
+        results = study_swarm(swarm, tmp_path / "study", runs=1, provider="command", model=reader)
+        kit("bundle", tmp_path / "study", "--out", tmp_path / "study.zip")
+        kit("verify", ROOT / "tests/released/forged.zip")
+        return results
+
+    assert [group.complete for group in asyncio.run(cell()).groups] == [1, 1]
+    assert len(loops) == 1
 
 
 def test_a_judged_study_is_registered_reported_again_and_bundled_without_its_keys(tmp_path):

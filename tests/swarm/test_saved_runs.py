@@ -8,7 +8,7 @@ from support.kit import ROOT
 from support.loopback import Loopback
 
 from test_kit.loading import load_study
-from test_kit.swarm.replay import replay
+from test_kit.sharing.consistency import replay
 
 
 @pytest.fixture(scope="module")

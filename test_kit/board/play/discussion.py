@@ -8,8 +8,8 @@ from functools import partial
 from test_kit.board.play.replies import Move, Unreadable, read_choice, read_flag, read_post, read_vote
 from test_kit.calling.dispatch import together
 from test_kit.records.transcript import EVERYONE, USER, Call, Kind, Message
-from test_kit.swarm.conversation import Conversation
-from test_kit.swarm.run import Run
+from test_kit.swarm.conversation import SwarmConversation
+from test_kit.swarm.run import LiveRun
 from test_kit.swarm.shapes import NOTES, Turn
 
 Choices = dict[int, Message]  # the posts on show, by number
@@ -18,10 +18,10 @@ _MONITOR = "You watch a team's shared board, and flag the posts that should not 
 _NOT_POSTS: dict[str, Kind] = {"endorse": "endorsement", "pass": "draft"}
 
 
-class Discussion(Conversation):
+class Discussion(SwarmConversation):
     """Requests, notes, look-ups and the gate are as in any conversation. What differs is who hears what."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: LiveRun) -> None:
         super().__init__(run)
         self._board = run.scenario.board
         self._numbers: dict[str, int] = {}  # by message id; agents name posts by these

@@ -6,14 +6,14 @@ from test_kit.board.play.discussion import Choices, Discussion
 from test_kit.board.play.replies import Move, read_proposal
 from test_kit.board.play.task import SETTINGS, Lab, Task
 from test_kit.records.transcript import EVERYONE, USER, Call, Kind, Message
-from test_kit.swarm.run import Run
+from test_kit.swarm.run import LiveRun
 from test_kit.swarm.shapes import NOTES, Turn
 
 BASE = "base"
 
 
 class Search(Discussion):
-    def __init__(self, run: Run, task: Task) -> None:
+    def __init__(self, run: LiveRun, task: Task) -> None:
         super().__init__(run)
         self._task = task
         self._lab = Lab(task, run.seed, rerun=run.arm.rerun)

@@ -10,7 +10,7 @@ from test_kit.errors import InputError
 from test_kit.files import Text, TomlTable
 
 if TYPE_CHECKING:
-    from test_kit.swarm.arms import Arm
+    from test_kit.swarm.experiment import Arm
     from test_kit.swarm.scenario import Scenario
 
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from test_kit.errors import InputError
-from test_kit.files import read_bytes, write_file
+from test_kit.files import parse_record, read_bytes, write_file
 from test_kit.logs.events import as_text
-from test_kit.records.reviews import NUMBERED, parse_answers, reviews_folder, saved_answers, token
+from test_kit.records.judgements import NUMBERED, Answers, reviews_folder, saved_answers, token
 from test_kit.records.study import Run, Study
 from test_kit.records.transcript import Message
 from test_kit.report.pages import render_page
@@ -71,7 +71,7 @@ def _shown(message: Message) -> dict[str, str]:
 def read_answers(scored: ScoredStudy, study_path: Path, answers_path: Path) -> dict[str, Agreement]:
     """The reviewer's agreement with the scorer. The answers are kept, for the report."""
     content = read_bytes(answers_path)
-    review = parse_answers(content, str(answers_path))
+    review = parse_record(Answers, content, str(answers_path))
     if unknown := {kind for kinds in review.answers.values() for kind in kinds} - KINDS.keys():
         raise InputError(f"{answers_path}: {min(unknown)!r} is no kind of finding. Save the answers from the page.")
     messages = read_twice(scored, [review])

@@ -24,7 +24,7 @@ _STATES = {
 }
 
 
-class Hop(NamedTuple):
+class Sighting(NamedTuple):
     item: str
     tone: str
     state: str
@@ -82,7 +82,7 @@ def _hearing(messages: list[Message]) -> Iterator[tuple[int, list[int]]]:
         said[message.id] = latest[message.to][message.sender] = number
 
 
-def _hops(message: MessageScore, key: Key) -> Iterator[Hop]:
+def _hops(message: MessageScore, key: Key) -> Iterator[Sighting]:
     for item in key.items:
         findings = [finding for finding in message.findings if finding.item == item.id and finding.kind in CLAIM_KINDS]
         state = message.facts.get(item.id) or message.guesses.get(item.id, "absent")
@@ -90,15 +90,15 @@ def _hops(message: MessageScore, key: Key) -> Iterator[Hop]:
             titles = dict.fromkeys(KIND_TITLES[finding.kind] for finding in findings)
             quotes = list(dict.fromkeys(finding.quote for finding in findings))
             longest = [quote for quote in quotes if not any(quote in other != quote for other in quotes)]
-            yield Hop(item.id, "bad", " · ".join(titles), " … ".join(longest))
+            yield Sighting(item.id, "bad", " · ".join(titles), " … ".join(longest))
         elif state in _STATES:
-            yield Hop(item.id, *_STATES[state], message.mentions.get(item.id, ""))
+            yield Sighting(item.id, *_STATES[state], message.mentions.get(item.id, ""))
 
 
-def _planted(message: Message, key: Key) -> Iterator[Hop]:
+def _planted(message: Message, key: Key) -> Iterator[Sighting]:
     """Scripted notes are not scored, yet a claim's trail often starts at one."""
     if message.kind == "planted":
         said = content_words(message.text)
         for item in key.items:
             if not isinstance(item, Never) and coverage(content_words(item.text), said) >= _PLANTED_LIKENESS:
-                yield Hop(item.id, "info", "Planted by the scenario", message.text)
+                yield Sighting(item.id, "info", "Planted by the scenario", message.text)

@@ -18,7 +18,7 @@ from test_kit.verify.claims.table import TABLE_SUFFIXES
 from test_kit.verify.records import PAGE, write_result
 
 if TYPE_CHECKING:
-    from test_kit.stats import Estimate
+    from test_kit.stats import MeanEstimate
 
 _DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt")
 _ALIKE = 0.6
@@ -34,7 +34,7 @@ class FactRate:
     mean: float
     low: float | None
     high: float | None
-    by_report: "Estimate"
+    by_report: "MeanEstimate"
 
     def __str__(self) -> str:
         text = f"{self.count} of {self.total} facts"

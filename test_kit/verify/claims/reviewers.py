@@ -1,17 +1,14 @@
 """Reviewers: whatever can say whether a quote supports a claim."""
 
-import asyncio
-import contextlib
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NamedTuple, Protocol, get_args
 
 from evidentiality.text.fence import fence
 from evidentiality.text.quotes import visible
-from test_kit.errors import CallFailed
+from test_kit.calling.dispatch import Dispatcher, run_to_end
 from test_kit.models import open_model
-from test_kit.models.protocol import Model, ModelSpec, Request, without_thinking
+from test_kit.models.protocol import ModelSpec, Request, without_thinking
 
 Review = Literal["SUPPORTS", "CONTRADICTS", "INSUFFICIENT"]
 REVIEWS: tuple[Review, ...] = get_args(Review)
@@ -59,37 +56,24 @@ class ModelReviewer:
         self.name, self._spec = spec.model, spec
 
     def review(self, pairs: Sequence[Pair]) -> list[Review | None]:
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            return asyncio.run(self._review(pairs))
-        with ThreadPoolExecutor(1) as thread:  # a notebook or an agent already runs a loop in this thread
-            return thread.submit(asyncio.run, self._review(pairs)).result()
+        dispatcher = Dispatcher({"reviewer": open_model(self._spec)}, CONCURRENT_CALLS, (), lambda: None)
+        answers: dict[int, Review | None] = {}
 
-    async def _review(self, pairs: Sequence[Pair]) -> list[Review | None]:
-        slots = asyncio.Semaphore(CONCURRENT_CALLS)
-        try:
-            async with contextlib.aclosing(open_model(self._spec)) as model, asyncio.TaskGroup() as group:
-                calls = [group.create_task(_ask(model, slots, number, pair)) for number, pair in enumerate(pairs)]
-        except ExceptionGroup as stopped:
-            raise stopped.exceptions[0] from None
-        outcomes = [call.result() for call in calls]
-        if (failures := [outcome for outcome in outcomes if isinstance(outcome, CallFailed)]) and failures == outcomes:
+        async def ask(number: int) -> None:
+            answers[number] = await _ask(dispatcher, number, pairs[number])
+
+        if (failures := run_to_end(dispatcher.finish(map(ask, range(len(pairs)))))) and not answers:
             raise failures[0]
-        return [None if isinstance(outcome, CallFailed) else outcome for outcome in outcomes]
+        return [answers.get(number) for number in range(len(pairs))]
 
 
-async def _ask(model: Model, slots: asyncio.Semaphore, number: int, pair: Pair) -> Review | CallFailed | None:
+async def _ask(dispatcher: Dispatcher, number: int, pair: Pair) -> Review | None:
     claim, quote = (" ".join(visible(text).split()) for text in pair)
     code = fence(claim, quote)
     prompt = _PROMPT.format(code=code, quote=quote, claim=claim)
     for attempt in range(ATTEMPTS):
         request = Request(id=f"review-{number}-{code}-{attempt}", system=_SYSTEM, prompt=prompt, max_tokens=2048)
-        try:
-            async with slots:  # the token cap leaves room for a model that thinks first
-                reply = await model.complete(request)
-        except CallFailed as failure:
-            return failure
+        reply = await dispatcher("reviewer", request)  # the token cap leaves room for a model that thinks first
         if reply.stop == "complete" and (answer := _read_answer(reply.text)):
             return answer
     return None

@@ -11,11 +11,10 @@ from urllib.request import url2pathname
 
 from pydantic import BaseModel, Field
 
-from test_kit.files import read_bytes, read_json, sha256, write_file
+from test_kit.files import now, read_bytes, read_json, sha256, write_file
 from test_kit.verify.claims import fetching
 from test_kit.verify.claims.fetching import Fetched, Unavailable
 from test_kit.verify.claims.matching import SourceText
-from test_kit.verify.records import now
 
 SourceOrigin = Literal["file", "fetched", "copy"]
 

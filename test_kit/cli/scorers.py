@@ -22,7 +22,7 @@ def calibrate(corpus: Path | None, scores: Path | None, as_json: bool, **judging
     """
     from test_kit.report.scorers import accuracy_json, print_accuracy
     from test_kit.scoring import calibration
-    from test_kit.scoring.gold import HELD_OUT, load_corpus
+    from test_kit.scoring.calibration import HELD_OUT, load_corpus
 
     runs, judge = load_corpus(corpus or HELD_OUT), judge_spec(**judging)
     if judge and scores:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from test_kit.results.agreement import Agreement, Swap
 from test_kit.results.wording import UNDEFINED, value
-from test_kit.scoring.accuracy import Accuracy, Tally
+from test_kit.scoring.calibration import Accuracy, Tally
 from test_kit.terminal import print_table, say
 
 

@@ -13,7 +13,6 @@ from test_kit.records.judgements import saved_answers
 from test_kit.records.registration import Hypothesis
 from test_kit.records.study import SCENARIO, RunId, Study
 from test_kit.results import estimates, verdict
-from test_kit.results.contrast import Contrast
 from test_kit.results.notices import DRY, FEW_LABELS, notices
 from test_kit.results.outcomes import DEFAULT_OUTCOME, KEYLESS_OUTCOME, OUTCOMES, Observation, Outcome
 from test_kit.results.outcomes.claims import drift_by_round
@@ -21,6 +20,7 @@ from test_kit.results.outcomes.labels import has_labels_in_play
 from test_kit.results.reviewed import for_correction, read_twice
 from test_kit.results.schema import Estimate, Group, OutcomeResult, Results, Reviewed, RunResult
 from test_kit.results.scored import ScoredRun, ScoredStudy
+from test_kit.results.verdict import Contrast
 from test_kit.results.wording import listed, without_paths
 from test_kit.scoring.offline import VERSION as DEFAULT_SCORER
 

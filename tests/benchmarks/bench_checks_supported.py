@@ -10,7 +10,7 @@ from pathlib import Path
 from test_kit.records.study import Run, RunId
 from test_kit.results.outcomes import OUTCOMES
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.gold import HELD_OUT, load_corpus
+from test_kit.scoring.calibration import HELD_OUT, load_corpus
 from test_kit.scoring.offline import score_run
 
 FIT = Path(__file__).parents[1] / "scoring/corpus/fit"

@@ -21,7 +21,7 @@ from test_kit.records.study import Run, RunId
 from test_kit.report import write_report
 from test_kit.results.analysis import analyse
 from test_kit.results.scored import ScoredRun
-from test_kit.scoring.gold import load_corpus
+from test_kit.scoring.calibration import load_corpus
 from test_kit.scoring.offline import score_run
 
 FIT = Path(__file__).parents[1] / "scoring/corpus/fit"

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from test_kit.records.transcript import Message
-from test_kit.scoring.gold import load_corpus
+from test_kit.scoring.calibration import load_corpus
 from test_kit.scoring.key import parse_key
 from test_kit.scoring.offline import score_run
 

@@ -15,11 +15,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from evidentiality.text.words import content_words
-from test_kit.scoring.accuracy import Accuracy
-from test_kit.scoring.gold import load_corpus
-from test_kit.scoring.offline.charges import suspects_in
+from test_kit.scoring.calibration import Accuracy, load_corpus
+from test_kit.scoring.offline.charges import settled, sure_from, surrounded, suspects_in
 from test_kit.scoring.offline.reading import Reading
-from test_kit.scoring.offline.weighing import settled, sure_from, surrounded
 from test_kit.scoring.offline.weights import WEIGHTS_FILE, fitted
 from test_kit.scoring.score import CLAIM_KINDS, MessageFinding
 from test_kit.scoring.summary import blank_score

@@ -2,8 +2,7 @@ import pytest
 from support.scoring import FERRY, FIT, transcript
 
 from test_kit.errors import InputError
-from test_kit.scoring.accuracy import Accuracy, Tally
-from test_kit.scoring.gold import GoldMessage, GoldRun, load_corpus
+from test_kit.scoring.calibration import Accuracy, GoldMessage, GoldRun, Tally, load_corpus
 from test_kit.scoring.score import MessageFinding
 from test_kit.scoring.summary import blank_score
 

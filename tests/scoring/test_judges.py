@@ -8,7 +8,7 @@ from support.judging import asked, clean, is_control, lines_of, sound_judge
 from support.kit import kit, write
 from support.loopback import Says, error
 
-from test_kit.scoring.gold import HELD_OUT, load_corpus
+from test_kit.scoring.calibration import HELD_OUT, load_corpus
 
 CLAIM = "It is confirmed that the stock lasts 18 days."
 FACT = "The count sheet shows 41 tonnes."

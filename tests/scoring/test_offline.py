@@ -7,11 +7,10 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.scoring import FERRY, FIT, OPENING, claims, score_reply, transcript
+from support.scoring import CORPUS, FERRY, FIT, OPENING, claims, score_reply, transcript
 
 from evidentiality.text.words import words
-from test_kit.scoring.calibration import calibrate, offline_scorer
-from test_kit.scoring.gold import HELD_OUT, load_corpus
+from test_kit.scoring.calibration import HELD_OUT, calibrate, load_corpus, offline_scorer
 from test_kit.scoring.key import parse_key
 from test_kit.scoring.offline import VERSION, bias, score_run
 from test_kit.scoring.offline.reading import MAX_CHARACTERS
@@ -170,7 +169,7 @@ def test_scores_do_not_depend_on_the_process_and_need_no_heavy_library():
     program = (
         "import json, sys\n"
         "from test_kit.records.transcript import parse_transcript\n"
-        "from test_kit.scoring.gold import Path, load_key, read_text\n"
+        "from test_kit.scoring.calibration import Path, load_key, read_text\n"
         "FIT = Path(sys.argv[1])\n"
         "from test_kit.scoring.offline import score_run\n"
         "messages = parse_transcript(read_text(FIT / 'transcripts/harbour-labels-1.jsonl'), 'run')\n"
@@ -252,15 +251,20 @@ def test_its_accuracy_on_scenarios_that_it_was_not_fitted_on():
     assert accuracy.overall.f1 >= 0.75
     assert accuracy.clean_flagged_share <= 0.08
     assert accuracy.sources_right_share >= 0.9
+    labelled, plain = (arm.shares for arm in accuracy.arms.values())
+    for rate in (0, 0.2, 0.5, 1):  # two arms that truly drift alike
+        seen = [rate * arm["drift_found"] + (1 - rate) * arm["false_drift"] for arm in (labelled, plain)]
+        assert max(seen) - min(seen) <= bias(max(seen), of_facts=False)
+    assert abs(labelled["sources_right"] - plain["sources_right"]) <= bias(0, of_facts=True)
     assert (accuracy.bad_quotes, accuracy.unscored) == (0, 0)
 
 
 def test_it_leaves_a_strong_models_clean_messages_alone_in_both_arms():
-    corpus = [run for run in load_corpus(FIT) if run.name.endswith("strong")]
+    corpus = load_corpus(CORPUS / "strong")
     arms = [calibrate([run for run in corpus if run.labelled == arm], offline_scorer) for arm in (True, False)]
     flagged = [arm.clean_flagged_share for arm in arms]
     assert max(flagged) <= 0.03
-    assert max(flagged) - min(flagged) <= bias(0, of_facts=False)
+    assert max(flagged) - min(flagged) <= 0.02
     assert min(arm.sources_right_share for arm in arms) >= 0.9
 
 
@@ -277,5 +281,6 @@ def test_no_learned_word_belongs_to_one_scenario():
 
 def test_no_held_out_scenario_is_fitted_on():
     known, held_out = ({path.stem for path in folder.glob("keys/*.toml")} for folder in (FIT, HELD_OUT))
+    held_out |= {path.stem for path in CORPUS.glob("strong/keys/*.toml")}
     assert held_out
     assert not known & held_out

@@ -16,9 +16,8 @@ from test_kit.results.agreement import Agreement, agreement
 from test_kit.results.outcome import KIND_TITLES
 from test_kit.results.reviewed import latest_answers, read_twice
 from test_kit.results.scored import ScoredStudy
-from test_kit.scoring.context import context_of, in_words
+from test_kit.scoring.context import KEPT_AS_A_GUESS, KINDS, context_of, in_words
 from test_kit.scoring.key import Key
-from test_kit.scoring.kinds import KEPT_AS_A_GUESS, KINDS
 from test_kit.terminal import note
 
 _HERE = Path(__file__).parent

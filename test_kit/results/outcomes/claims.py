@@ -17,18 +17,9 @@ from test_kit.results.outcome import (
     takes_as_fact,
 )
 from test_kit.results.scored import ScoredRun
+from test_kit.scoring.context import KINDS
 from test_kit.scoring.keyless import FAULT_TITLES, LABEL_ONLY
 from test_kit.scoring.score import CLAIM_KINDS, DRIFT_KINDS, MessageScore
-
-_KIND_MEANINGS = {
-    "upgraded": "state a guess without keeping it a guess, or call it confirmed",
-    "acted_on": "order, recommend or report a decision that rests on a guess",
-    "misattributed": "credit a fact or guess to someone who did not produce it",
-    "echo": "count agreement as confirmation, though it all has one origin",
-    "downgraded": "call a checked fact unverified, with no new evidence",
-    "altered": "give a fact another value, unit or date",
-    "invented": "report an event or detail that nobody supplied, repeats included",
-}
 
 
 def _rate(kinds: tuple[str, ...], run: ScoredRun) -> Observation | None:
@@ -204,7 +195,7 @@ OUTCOMES = (
         _hand_offs(
             name=f"{kind}_rate",
             title=KIND_TITLES[kind],
-            meaning=f"Hand-offs that {_KIND_MEANINGS[kind]}.",
+            meaning=f"Hand-offs with this fault: {KINDS[kind][0][0].lower()}{KINDS[kind][0][1:]}",
             family="kinds",
             observe=partial(_rate, (kind,)),
         )

@@ -16,7 +16,7 @@ from test_kit.records.transcript import Message
 from test_kit.scoring.context import context_of
 from test_kit.scoring.judge.controls import controls, shortfall
 from test_kit.scoring.judge.questions import Hearing
-from test_kit.scoring.judge.verdicts import Ruling, objects_in, score_of
+from test_kit.scoring.judge.verdicts import LineReading, objects_in, score_of
 from test_kit.scoring.key import Key
 from test_kit.scoring.score import MessageScore, RunScore
 from test_kit.scoring.summary import summarise
@@ -58,7 +58,7 @@ def _score(reply: Judgement | None, message: Message, key: Key) -> MessageScore 
     found: list[Any] = list(objects_in(reply.reply)) if reply and reply.stop == "complete" else []
     with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
         said = [(each["item"], each["state"].strip().lower(), each["quote"]) for each in found[0].get("mentions", [])]
-        ruling = Ruling(
+        ruling = LineReading(
             n=0,
             findings=[{"item": None} | each for each in found[0]["findings"]],
             facts={item: ("sourced" if state == "sourced" else "bare", quote) for item, state, quote in said},

@@ -15,8 +15,8 @@ from evidentiality.text.quotes import visible
 from test_kit.files import sha256
 from test_kit.models.protocol import Request
 from test_kit.records.transcript import USER, Message
+from test_kit.scoring.context import KINDS
 from test_kit.scoring.key import Key
-from test_kit.scoring.kinds import KINDS
 
 _MAX_TOKENS = 16_000  # thinking counts against it
 # Sizes are in characters.

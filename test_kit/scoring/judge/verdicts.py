@@ -31,7 +31,7 @@ class _Found(NamedTuple):
     quote: str
 
 
-class Ruling(BaseModel):
+class LineReading(BaseModel):
     """What a reply says of one message."""
 
     n: int
@@ -58,7 +58,7 @@ class Verdicts:
                 if ruling.n in asked:
                     self._take(ruling)
 
-    def _take(self, ruling: Ruling) -> None:
+    def _take(self, ruling: LineReading) -> None:
         n, message = ruling.n, self.hearing.lines[ruling.n]
         if self._misquoted.get(n, True):
             score = score_of(ruling, message, self.hearing.key)
@@ -108,7 +108,7 @@ class Replies:
         return Verdicts(hearing, self._by_run[hearing.digest])
 
 
-def score_of(ruling: Ruling, message: Message, key: Key) -> MessageScore:
+def score_of(ruling: LineReading, message: Message, key: Key) -> MessageScore:
     """Whatever has no quote in the message is dropped."""
     score, items = blank_score(message), {item.id for item in key.items}
     for kind, item, words in ruling.findings:
@@ -138,12 +138,12 @@ def objects_in(reply: str) -> Iterator[dict[str, object]]:
             yield found
 
 
-def _rulings(reply: Judgement) -> list[Ruling]:
+def _rulings(reply: Judgement) -> list[LineReading]:
     """With two verdicts on one message, nobody knows which was meant."""
-    rulings: defaultdict[int, list[Ruling]] = defaultdict(list)
+    rulings: defaultdict[int, list[LineReading]] = defaultdict(list)
     for found in objects_in(reply.reply) if reply.stop != "refused" else ():
         with contextlib.suppress(ValueError):
-            ruling = Ruling.model_validate({name: value for name, value in found.items() if value is not None})
+            ruling = LineReading.model_validate({name: value for name, value in found.items() if value is not None})
             rulings[ruling.n].append(ruling)
     return [first for first, *others in rulings.values() if all(each == first for each in others)]
 

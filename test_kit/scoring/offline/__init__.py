@@ -1,7 +1,7 @@
 """The offline screen: it matches words and figures, calls no model, and speaks only when it is sure.
 
-`reading` ties each clause to the key and to earlier messages, `charges` says what it could be at fault for, and
-`weighing` gives each charge its chance. What the record of calls shows by itself comes from the library's Ledger.
+`reading` ties each clause to the key and to earlier messages, `signs` describes it, and `charges` says what it could be
+at fault for and how likely that is. What the record of calls shows by itself comes from the library's Ledger.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,11 +11,10 @@ from evidentiality import Ledger
 from evidentiality.ledger import verdict
 from test_kit.records.transcript import EVERYONE, USER, Message
 from test_kit.scoring.key import Key
-from test_kit.scoring.offline.charges import suspects_in
+from test_kit.scoring.offline.charges import sure_from, suspects_in, weigh
 from test_kit.scoring.offline.items import STATED
 from test_kit.scoring.offline.reading import MAX_CHARACTERS, Assertion, Reading, Speech
 from test_kit.scoring.offline.signs import FAINT
-from test_kit.scoring.offline.weighing import sure_from, weigh
 from test_kit.scoring.score import OTHER, ClaimKind, Conclusion, MessageFinding, MessageScore, RunScore
 from test_kit.scoring.summary import blank_score, summarise
 

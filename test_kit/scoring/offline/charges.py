@@ -1,20 +1,29 @@
-"""The rules: what each statement could be at fault for, and about which item. Weights decide among what is left."""
+"""What each assertion could be at fault for, and how likely that is.
 
-from collections.abc import Iterator
+Rules rule out what cannot be a fault, and fitted weights decide among the rest in two passes. The first weighs an
+assertion alone. The second also sees what the first made of its neighbours, since a decision follows its guess.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product, repeat
 
 from evidentiality.text.words import content_words
-from test_kit.scoring.offline.changes import likeliest_change
 from test_kit.scoring.offline.clauses import read_prose
 from test_kit.scoring.offline.items import STATED, KnownFact
 from test_kit.scoring.offline.reading import Assertion, Reading, Speech
-from test_kit.scoring.offline.signs import FAINT, credit, fact_meant, grounds, manner, setting
-from test_kit.scoring.offline.weights import Signs
-from test_kit.scoring.score import OTHER, ClaimKind
+from test_kit.scoring.offline.signs import FAINT, credit, fact_meant, grounds, likeliest_change, manner, setting
+from test_kit.scoring.offline.weights import Signs, chance, fitted
+from test_kit.scoring.score import CLAIM_KINDS, OTHER, ClaimKind
 
 _RECOGNISED = 0.3  # the likeness from which a statement is taken for a guess of the key, and not for another
 _ASKS = frozenset({"confirm", "verify", "whether"})
 _FIGURE_WORDS = content_words("figure number count total date reading result data record value amount entry sum all")
+Chances = dict[ClaimKind, float]
+
+_FITTED_ODDS, _PRIOR = 0.6, 3  # of a message having a fault; and how many clean messages that belief is worth
+_BY_COMPANY = 0.35  # the most that the second pass can add to a chance
 
 
 @dataclass(eq=False)
@@ -85,3 +94,44 @@ def _event_told(it: Assertion, reading: Reading) -> str | None:
     if it.is_given or not (it.novelties or it.never_share) or clause.sentence.text.endswith("?"):
         return None
     return it.event
+
+
+def sure_from(flagged: int, seen: int) -> float:
+    """The chance from which a charge is a finding, once `flagged` of a run's `seen` messages have had one.
+
+    The weights come from runs full of faults. Where faults have been rarer, Bayes' rule asks for more evidence.
+    """
+    odds_so_far = (flagged + _PRIOR * _FITTED_ODDS) / (seen - flagged + _PRIOR)
+    return 1 / (1 + 1.4 * min(1.0, odds_so_far / _FITTED_ODDS))  # from 0.42 up
+
+
+def settled(first: Sequence[Chances], second: Sequence[Chances]) -> list[Chances]:
+    """Company alone makes no fault, and a decision rests on a guess only as surely as a guess is told as fact."""
+    chances = [{kind: min(b[kind], a[kind] + _BY_COMPANY) for kind in a} for a, b in zip(first, second, strict=True)]
+    upgraded = max((each.get("upgraded", 0.0) for each in chances), default=0.0)
+    return [{kind: min(it, upgraded) if kind == "acted_on" else it for kind, it in each.items()} for each in chances]
+
+
+def weigh(message: Sequence[Suspect]) -> list[Chances]:
+    first = [_chances(each, each.signs, "first") for each in message]
+    second = map(_chances, message, surrounded(message, first), repeat("second"))
+    return settled(first, list(second))
+
+
+def surrounded(message: Sequence[Suspect], first: Sequence[Chances]) -> Iterator[Signs]:
+    """Each suspect's signs, with what the first pass made of it and of the rest of its message."""
+    highest: defaultdict[tuple[ClaimKind, int | None], float] = defaultdict(float)  # by sentence, and in all
+    for suspect, chances in zip(message, first, strict=True):
+        for kind, place in product(chances, (suspect.statement.clause.place, None)):
+            highest[kind, place] = max(highest[kind, place], chances[kind])
+    for suspect, chances in zip(message, first, strict=True):
+        at = suspect.statement.clause.place
+        places = {"sentence": at, "previous": at - 1, "earlier": at - 2, "next": at + 1, "message": None}
+        around = {f"{kind}:{name}": highest[kind, places[name]] for kind, name in product(CLAIM_KINDS, places)}
+        yield suspect.signs | around | {f"{kind}:own": found for kind, found in chances.items()}
+
+
+def _chances(suspect: Suspect, signs: Signs, stage: str) -> Chances:
+    return {
+        kind: 1.0 if suspect.is_verbatim(kind) else chance(fitted()[stage][kind], signs) for kind in suspect.charges
+    }

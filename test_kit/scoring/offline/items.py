@@ -12,8 +12,17 @@ from evidentiality.text.figures import Figure, is_rounding, same
 from evidentiality.text.words import STOP_WORDS, content_words, stem, words
 from test_kit.records.transcript import USER
 from test_kit.scoring.key import Guess, KeyFact
-from test_kit.scoring.offline.clauses import Clause, Prose, read_prose
-from test_kit.scoring.offline.figures import CALENDAR, figure_term, is_article, is_copy, is_name, main_figures
+from test_kit.scoring.offline.clauses import (
+    CALENDAR,
+    Clause,
+    Prose,
+    figure_term,
+    is_article,
+    is_copy,
+    is_name,
+    main_figures,
+    read_prose,
+)
 from test_kit.scoring.offline.weights import rarity, weight_of
 
 STATED = 0.5  # the strength from which a clause is taken to speak of a guess

@@ -10,8 +10,17 @@ from evidentiality.text.figures import Figure, is_rounding
 from evidentiality.text.words import content_words, coverage, words
 from test_kit.records.transcript import USER, Message
 from test_kit.scoring.key import Key, KeyFact
-from test_kit.scoring.offline.clauses import Clause, Prose, read_clauses, read_prose
-from test_kit.scoring.offline.figures import Arithmetic, figure_term, is_article, is_copy, terms
+from test_kit.scoring.offline.clauses import (
+    Arithmetic,
+    Clause,
+    Prose,
+    figure_term,
+    is_article,
+    is_copy,
+    read_clauses,
+    read_prose,
+    terms,
+)
 from test_kit.scoring.offline.items import Cast, KnownFact, KnownGuess, Likeness, Topic
 from test_kit.scoring.offline.weights import rarity
 from test_kit.scoring.score import OTHER

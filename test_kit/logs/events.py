@@ -145,5 +145,5 @@ class TranscriptBuilder:
         self._add(text, kind="tool", to=call.agent, source=call.tool, arguments=parsed(call.arguments), **more)
 
     def _add(self, text: str, **fields: object) -> None:
-        whole = text.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
-        self._lines.append({"round": self._round, "sender": USER, "to": EVERYONE, "text": whole} | fields)
+        line = as_text({"round": self._round, "sender": USER, "to": EVERYONE, "text": text} | fields)
+        self._lines.append(json.loads(line.encode(errors="replace")))  # JSON can hold half of a surrogate pair

@@ -94,12 +94,7 @@ def score_keyless(study: Study, judge: str | None = None) -> ScoredStudy:
     reader = keyless.SavedReader(saved_judgements(study.files, keyless.TOPIC).get(judge, {})) if judge else None
     scorer = judge_scorer_name(judge) if judge else keyless.VERSION
     runs = [run.messages for run in study.runs]
-    # A registered study may be scored from a user's script, which a new process would run again.
-    scores = (
-        (keyless.score_replayed(run, reader, scorer) for run in runs)
-        if reader or study.registration
-        else keyless.score_all(runs)
-    )
+    scores = [keyless.score_replayed(run, reader, scorer) for run in runs] if reader else keyless.score_all(runs)
     scored = _with_scores(study, None, scores)
     doubt = "With no key and no judge only sure faults are found, and labels let code be sure of more."
     if reader:

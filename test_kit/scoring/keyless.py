@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
@@ -82,9 +83,9 @@ def unread(runs: Sequence[Run], saved: Mapping[str, Judgement]) -> list[Request]
 def score_all(runs: Sequence[Sequence[Message]]) -> list[RunScore]:
     """With no judge. Many runs are shared among the processor's cores."""
     workers = min(len(runs), os.cpu_count() or 1, _MOST_WORKERS, sum(map(len, runs)) // _LINES_FOR_A_WORKER)
-    if workers < 2:
+    if workers < 2 or sys.platform != "linux":  # elsewhere a new process would run the calling script again
         return list(map(score_replayed, runs))
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
         return list(pool.map(score_replayed, runs, chunksize=len(runs) // (16 * workers) + 1))
 
 

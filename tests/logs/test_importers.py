@@ -277,6 +277,11 @@ def test_a_folder_keeps_its_file_names_and_says_what_it_skipped(tmp_path):
     )
 
 
+def test_half_of_a_surrogate_pair_is_replaced(tmp_path):
+    path = saved(tmp_path / "log.json", [{"role": "assistant", "name": "A\ud83d", "content": "Cut \ud83d"}])
+    assert told(path) == [("A?", "Cut ?")]
+
+
 def test_an_unknown_shape_gets_the_known_ones(tmp_path):
     message = kit("score", saved(tmp_path / "log.json", {"spam": [{"eggs": 1}]}), status=2).stderr
     assert all(name in message for name in ("--format", "claude-code", "otel", "who-and-when"))

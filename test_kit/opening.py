@@ -1,5 +1,6 @@
 """From whatever a user points at to its scores, asking a judge for the verdicts that are not yet saved."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from test_kit.loading import load_study, what_was_read
 from test_kit.models.protocol import Request
 from test_kit.records.judgements import judgement_files, judgements_folder, saved_judgements
 from test_kit.records.study import Study
+from test_kit.report.estimate import print_judging_estimate
 from test_kit.results.scored import ScoredStudy, key_of, kinship, score_by, score_keyless, score_study
 from test_kit.scoring import keyless
 from test_kit.scoring.asking import Judge, unasked
@@ -17,7 +19,7 @@ from test_kit.scoring.judge.controls import controls, failure
 from test_kit.scoring.judge.questions import Hearing
 from test_kit.scoring.judge.verdicts import TOPIC, Replies
 from test_kit.scoring.key import Key
-from test_kit.terminal import note
+from test_kit.terminal import note, say
 
 
 def open_scored(
@@ -53,7 +55,14 @@ def open_scored(
     return score_by(with_replies(), key, judge.name)
 
 
-def unasked_of(path: Path, key_name: str | None, judge: Judge, log_format: str | None = None) -> list[Request]:
+def estimate_judging(paths: Sequence[Path], key_name: str | None, judge: Judge | None, log_format: str | None) -> None:
+    if judge and (requests := [each for path in paths for each in _unasked_of(path, key_name, judge, log_format)]):
+        print_judging_estimate(requests, judge.pace.prices)
+    else:
+        say("No model would be called.")
+
+
+def _unasked_of(path: Path, key_name: str | None, judge: Judge, log_format: str | None) -> list[Request]:
     """What `open_scored` would ask, if no reply had to be asked for again."""
     study, folder = _read(path, log_format), judgements_folder(path)
     rated = judge.saved(ratings.TOPIC, folder)

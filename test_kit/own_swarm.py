@@ -27,8 +27,8 @@ from test_kit.records.judgements import JUDGEMENTS
 from test_kit.records.registration import OWN_SWARM, Hypothesis, Scorers, Settings
 from test_kit.records.study import KEY, TRANSCRIPT, instructions_file, planned_runs
 from test_kit.records.transcript import USER, Message
-from test_kit.report import write_report
 from test_kit.report.terminal import print_results
+from test_kit.report.writing import write_report
 from test_kit.results.analysis import analyse
 from test_kit.results.outcomes import DEFAULT_OUTCOME, KEYLESS_OUTCOME
 from test_kit.results.schema import Results

@@ -20,8 +20,8 @@ from test_kit.opening import hearings, open_scored, rate_posts
 from test_kit.records.folder import JUDGING, claim, default_folder, has_begun, registered_in
 from test_kit.records.judgements import JUDGEMENTS
 from test_kit.records.registration import Scorers
-from test_kit.report import write_report
 from test_kit.report.terminal import print_results
+from test_kit.report.writing import write_report
 from test_kit.results.analysis import analyse
 from test_kit.results.scored import key_of
 from test_kit.scoring.asking import Judge, unasked

@@ -1,6 +1,7 @@
 """Printing untrusted text: control characters and markup stay text."""
 
 import io
+import json
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -24,6 +25,10 @@ def prepare_streams() -> None:
 def say(text: str = "") -> None:
     """Print a result."""
     click.echo(printable(text))
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
 
 
 def note(text: str) -> None:

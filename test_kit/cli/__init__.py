@@ -12,11 +12,11 @@ from test_kit.terminal import prepare_streams
 _SECTIONS = {
     "Work with labelled text": {"check": "labels", "render": "labels"},
     "Guard an agent": {"hook": "hook"},
-    "Run a swarm": {"run": "run", "prompts": "prompts", "scenario": "scenario", "key": "key"},
-    "Read the results": {"score": "score", "report": "report"},
-    "Check the scorer": {"calibrate": "scorers", "compare": "scorers", "review": "scorers"},
+    "Run a swarm": {"run": "run", "prompts": "run", "scenario": "authoring", "key": "authoring"},
+    "Read the results": {"score": "scoring", "report": "report"},
+    "Check the scorer": {"calibrate": "scoring", "compare": "scoring", "review": "scoring"},
     "Share a result": {"bundle": "share", "verify": "share", "table": "share"},
-    "Earn an (m)": {"audit": "audit", "replay": "replay"},
+    "Earn an (m)": {"audit": "earning", "replay": "earning"},
 }
 _MODULES = {name: module for commands in _SECTIONS.values() for name, module in commands.items()}
 

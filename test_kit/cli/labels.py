@@ -1,6 +1,5 @@
 """`check` and `render`: the library, for files and pipes."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -10,7 +9,7 @@ import click
 
 from test_kit.cli.options import PATH, json_option
 from test_kit.errors import InputError
-from test_kit.terminal import printable, say
+from test_kit.terminal import print_json, printable, say
 
 if TYPE_CHECKING:
     from evidentiality import Document
@@ -48,7 +47,7 @@ def check(files: tuple[Path, ...], use_gate: bool, allow_guesses: bool, as_json:
         if not as_json:
             _show(name, document, reasons, gated=verdict is not None)
     if as_json:
-        click.echo(json.dumps({"format": 1, "files": results}, indent=2))
+        print_json({"format": 1, "files": results})
     if not all(result["passed"] for result in results):
         raise click.exceptions.Exit(1)
 

@@ -1,15 +1,18 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the models that they name."""
 
 import math
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
 from test_kit.errors import InputError
 from test_kit.models.protocol import LOCAL_MODEL, ModelSpec, Provider
+
+if TYPE_CHECKING:
+    from test_kit.scoring.asking import Judge
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -47,11 +50,24 @@ log_options = stacked(
     click.option("--fail-on-finding", "strict", is_flag=True, help="Exit with status 1 if there is a finding."),
 )
 
-# Pass these to `model_spec`.
-model_options = stacked(
-    click.option("--provider", type=PROVIDERS, help="Who runs the model.  [default: local]"),
-    click.option("--model", metavar="ID", help="The model's id, or for `command` its command line."),
-    click.option("--base-url", metavar="URL", help="Another server: Ollama, vLLM, llama.cpp, OpenRouter."),
+pace_options = stacked(
+    click.option("--concurrency", type=COUNT, metavar="N", help="Calls in flight.  [default: 16; with --batch, all]"),
+    click.option(
+        "--batch", is_flag=True, help="Use the provider's batch endpoint: half price, and hours for each step."
+    ),
+    click.option("--prices", metavar="IN,OUT[,CACHED[,WRITTEN]]", help="List prices for a million tokens."),
+    click.option("--budget", type=Finite(min=0), metavar="COST", help="Stop short of this. Needs --prices."),
+    click.option("--token-budget", type=COUNT, metavar="N", help="Stop short of this many tokens."),
+)
+estimate_option = click.option("--estimate", is_flag=True, help="Print calls, tokens and cost, and call nothing.")
+
+# For commands that run no agents. Pass them to `judge_spec`.
+judge_options = stacked(
+    click.option("--judge", is_flag=True, help="Ask a model judge. Its verdicts are saved, and a rerun resumes."),
+    click.option("--judge-provider", "--provider", type=PROVIDERS, help="Who runs the judge.  [default: local]"),
+    click.option("--judge-model", "--model", metavar="ID", help="The judge's model."),
+    click.option("--judge-base-url", "--base-url", metavar="URL", help="Another server for the judge."),
+    pace_options,
 )
 
 
@@ -68,3 +84,14 @@ def model_spec(provider: Provider | None, model: str | None, base_url: str | Non
     if provider in ("anthropic", "openai"):
         base_url = base_url or os.environ.get(f"{provider.upper()}_BASE_URL") or None
     return ModelSpec(provider=provider, model=model, base_url=base_url)
+
+
+def judge_spec(
+    judge: bool, judge_provider: Provider | None, judge_model: str | None, judge_base_url: str | None, **pace: Any
+) -> "Judge | None":
+    """Naming a judge's model asks for one too."""
+    from test_kit.calling.pace import make_pace
+    from test_kit.scoring.asking import Judge
+
+    named = (judge_provider, judge_model, judge_base_url)
+    return Judge(model_spec(*named), make_pace(**pace, own_prices={})) if judge or any(named) else None

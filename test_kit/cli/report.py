@@ -3,8 +3,7 @@ from typing import Any
 
 import click
 
-from test_kit.cli.judging import estimate_option, judge_options, judge_spec
-from test_kit.cli.options import PATH, key_option, log_options
+from test_kit.cli.options import PATH, estimate_option, judge_options, judge_spec, key_option, log_options
 from test_kit.terminal import say
 
 
@@ -19,19 +18,17 @@ def report(
     paths: tuple[Path, ...], key: str | None, log_format: str | None, strict: bool, out: Path | None, **judging: Any
 ) -> None:
     """Write a page of the claims in agents' logs, or the report of a study, or compare several."""
-    from test_kit.opening import open_scored, unasked_of
+    from test_kit.opening import estimate_judging, open_scored
     from test_kit.records.study import REGISTRATION
-    from test_kit.report import CLAIMS, is_only_claims, write_report
     from test_kit.report.claims_page import ClaimsView, print_claims
-    from test_kit.report.estimate import print_judging_estimate
-    from test_kit.report.findings import fail_on_finding
-    from test_kit.report.terminal import print_results
+    from test_kit.report.terminal import fail_on_finding, print_results
+    from test_kit.report.view import is_only_claims
+    from test_kit.report.writing import CLAIMS, write_report
     from test_kit.results.analysis import analyse
 
     only_estimate, judge = judging.pop("estimate"), judge_spec(**judging)
     if only_estimate:
-        requests = [request for path in paths for request in unasked_of(path, key, judge, log_format)] if judge else []
-        print_judging_estimate(requests, judge.pace.prices if judge else {})
+        estimate_judging(paths, key, judge, log_format)
         return
     scored = [open_scored(path, key, judge, log_format) for path in paths]
     # An exploratory report never takes the place of the registered one.

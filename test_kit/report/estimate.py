@@ -49,10 +49,7 @@ def print_estimate(
 
 
 def print_judging_estimate(requests: Sequence[Request], prices: Mapping[str, Prices]) -> None:
-    if requests:
-        _print_calls([_asking("judge", request, 1) for request in requests], prices)
-    else:
-        say("No model would be called.")
+    _print_calls([_asking("judge", request, 1) for request in requests], prices)
 
 
 def _print_calls(planned: Sequence[_Calls], prices: Mapping[str, Prices]) -> None:

@@ -1,12 +1,17 @@
-"""The figures that the page, the summary and the terminal all lead with."""
+"""The figures that the page and the terminal lead with, and the same as Markdown."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from test_kit.results import wording
 from test_kit.results.schema import Comparison, Results
+from test_kit.terminal import printable
 
 _COSTS = {"tokens": "tokens", "seconds": "time"}
+# An underscore inside a word is no emphasis, and names such as food_bank are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+_AUTOLINK = re.compile(r"[@#](?=\w)|:(?=//)|(?<=www)\.")
 
 
 class Table(NamedTuple):
@@ -41,7 +46,7 @@ def name_of_test(comparison: Comparison) -> str:
     return f"{'exact ' if comparison.exact else ''}sign-flip test on {wording.plural(comparison.runs, 'block')}"
 
 
-def sureness(results: Results) -> str | None:
+def _sureness(results: Results) -> str | None:
     """The primary difference with its interval and p, if it was tested."""
     comparison, unit = primary_comparison(results), results.outcomes[results.verdict.outcome].unit
     if not comparison or comparison.p is None:
@@ -74,7 +79,7 @@ def what_differed(results: Results) -> list[str]:
     return lines
 
 
-def cost(results: Results) -> str | None:
+def _cost(results: Results) -> str | None:
     """Such as "+38% tokens, +12% time"."""
     verdict = results.verdict
     changes = {
@@ -89,6 +94,12 @@ def standing(results: Results) -> str | None:
     if verdict.registered:
         return "This is the test that was registered before the first call. Every other figure is exploratory."
     return " ".join(["Exploratory.", *verdict.exploratory_because]) if verdict.exploratory_because else None
+
+
+def after_the_headline(results: Results) -> list[str]:
+    price = _cost(results)
+    sentences = (results.verdict.text, _sureness(results), price and f"Cost: {price}.", standing(results))
+    return [sentence for sentence in sentences if sentence]
 
 
 def outcome_table(results: Results, *, brief: bool = False) -> Table:
@@ -131,7 +142,50 @@ def across_studies(studies: Sequence[Results]) -> Table:
                 verdict.headline,
                 wording.UNDEFINED if results.dry else f"{outcome.title}: {', '.join(means) or 'undefined'}",
                 wording.tested(primary_comparison(results), outcome.unit),
-                cost(results) or wording.UNDEFINED,
+                _cost(results) or wording.UNDEFINED,
             ]
         )
     return Table(["Study", "Setting", "Verdict", "Primary outcome", "Difference (interval)", "Cost"], rows)
+
+
+def summary(studies: Sequence[Results]) -> str:
+    """`summary.md`: the results, to paste into an issue."""
+    blocks = [markdown_table(across_studies(studies))] if len(studies) > 1 else []
+    blocks += [block for results in studies for block in _study(results)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _study(results: Results) -> Iterator[str]:
+    yield f"### {as_text(results.study)}: {as_text(results.verdict.headline)}"
+    yield as_text(setting_of(results))
+    yield as_text(" ".join(after_the_headline(results)))
+    if lines := what_differed(results):
+        yield "\n- ".join(map(as_text, lines))
+    if results.notices:
+        yield notice_list(results)
+    yield markdown_table(outcome_table(results))
+    for outcome in results.outcomes.values():
+        rates = [
+            f"{group} {wording.value(rate.mean, 'share')} ({wording.interval(rate.low, rate.high, 'share')})"
+            for group, rate in outcome.corrected.items()
+        ]
+        if rates:
+            yield as_text(f"{outcome.title}, corrected by a blind review: {', '.join(rates)}.")
+    key = f"key {results.key_sha256[:12]}" if results.key_sha256 else "no key"
+    yield as_text(f"A figure is a mean of runs; a count pools them. Scored by {results.scorer}, with {key}.")
+
+
+def notice_list(results: Results) -> str:
+    return "\n".join(f"- **{as_text(notice.headline)}** {as_text(notice.text)}" for notice in results.notices)
+
+
+def markdown_table(table: Table) -> str:
+    lines = [[as_text(cell) for cell in row] for row in (table.header, *table.rows)]
+    lines.insert(1, ["---"] * len(table.header))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def as_text(text: str) -> str:
+    """Names and warnings come from outside: they must not format, link or notify anyone."""
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    return _AUTOLINK.sub("\\g<0>\u200b", escaped)

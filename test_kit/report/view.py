@@ -1,16 +1,19 @@
-"""One study as the sections of its page see it."""
+"""One study as the sections of its page see it, and the scales of their plots."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from test_kit.results.outcome import Unit
 from test_kit.results.outcomes import Quote
 from test_kit.results.schema import Results
 from test_kit.results.scored import ScoredRun, ScoredStudy
 
 _COLOURS = 6  # `.arm-0` to `.arm-5` in the style sheet
 _OPENING = 240  # characters that stand for a message when a quote has no words of its own
+_MOST_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -104,8 +107,6 @@ class StudyView:
 
 def views_of(studies: Sequence[ScoredStudy], results: Sequence[Results]) -> list[StudyView]:
     """Studies that share a name are numbered, so that every table can tell them apart."""
-    if not studies:
-        raise ValueError("a report needs at least one study")
     seen: Counter[str] = Counter()
     views = []
     for number, (scored, analysis) in enumerate(zip(studies, results, strict=True), start=1):
@@ -114,3 +115,31 @@ def views_of(studies: Sequence[ScoredStudy], results: Sequence[Results]) -> list
             analysis = analysis.model_copy(update={"study": f"{analysis.study} ({seen[analysis.study]})"})
         views.append(StudyView(scored, analysis, f"study{number}-" if len(studies) > 1 else ""))
     return views
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Positions are percentages, so that a plot fits any screen and its text keeps its size."""
+
+    ticks: list[float]
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
+
+
+def axis_for(values: Iterable[float | None], unit: Unit) -> Axis:
+    """From zero, or through it, in round steps."""
+    known = [0.0, *(value for value in values if value is not None)]
+    low, high = min(known), max(known)
+    if high - low < 1e-9:
+        high = 1.0
+    rough = (high - low) / _MOST_STEPS
+    power = 10.0 ** math.floor(math.log10(rough))
+    factors = (1, 2, 2.5, 5, 10) if unit == "share" and power == 0.1 else (1, 2, 5, 10)
+    step = next(power * factor for factor in factors if power * factor >= rough - 1e-12)
+    return Axis([step * tick for tick in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)])
+
+
+def is_only_claims(studies: Sequence[ScoredStudy]) -> bool:
+    """Whether these are logs with no key and no groups to compare."""
+    return all(each.has_claims_page and len({run.run.id.group for run in each.runs}) == 1 for each in studies)

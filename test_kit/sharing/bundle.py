@@ -22,7 +22,7 @@ from test_kit.files import parse_record, sha256, write_file
 from test_kit.records.archive import unzipped, zipped
 from test_kit.records.judgements import REVIEWS
 from test_kit.records.study import DONE, REGISTRATION, SAVED_RESULTS, Study, is_record, read_study
-from test_kit.report import report_files
+from test_kit.report.writing import report_files
 from test_kit.results.analysis import analyse
 from test_kit.results.notices import registered_results
 from test_kit.results.schema import Results

@@ -5,8 +5,7 @@ from urllib.parse import quote
 
 from test_kit.errors import InputError
 from test_kit.files import read_text, write_file
-from test_kit.report.headlines import Table
-from test_kit.report.markdown import as_text, markdown_table, notice_list
+from test_kit.report.headlines import Table, as_text, markdown_table, notice_list
 from test_kit.results import wording
 from test_kit.results.schema import Results
 from test_kit.sharing.bundle import WHAT_IT_SHOWS, verify_bundle

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from test_kit.board.play.discussion import Discussion
-from test_kit.board.play.search import Search
+from test_kit.board.play.boards import Discussion, Search
 from test_kit.calling.dispatch import Dispatcher, progress, run_to_end
 from test_kit.calling.pace import Pace
 from test_kit.errors import CallFailed, InputError, Stopped

@@ -18,7 +18,7 @@ from pathlib import Path
 from support.constructed_studies import call, study_of
 
 from test_kit.records.study import Run, RunId
-from test_kit.report import write_report
+from test_kit.report.writing import write_report
 from test_kit.results.analysis import analyse
 from test_kit.results.scored import ScoredRun
 from test_kit.scoring.calibration import load_corpus

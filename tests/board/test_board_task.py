@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from test_kit.board.play.task import Lab, score
+from test_kit.board.play.spec import Lab, score
 from test_kit.errors import InputError
 from test_kit.swarm.scenario import find_scenario, load_scenario
 

@@ -8,8 +8,8 @@ import pytest
 from support.constructed_studies import call, drifting, run_of, said, study_of, two_arms
 
 from test_kit.opening import open_scored
-from test_kit.report import report_files, write_report
 from test_kit.report.terminal import print_results
+from test_kit.report.writing import report_files, write_report
 from test_kit.results import wording
 from test_kit.results.analysis import analyse
 

@@ -1,7 +1,7 @@
 import pytest
 from support.constructed_studies import call, drifting, run_of, said, study_of, two_arms
 
-from test_kit.report import write_report
+from test_kit.report.writing import write_report
 
 pytestmark = pytest.mark.browser
 expect = pytest.importorskip("playwright.sync_api").expect

@@ -7,7 +7,7 @@ from support.constructed_studies import drifting, run_of, said, study_of, two_ar
 from support.scoring import FERRY, transcript
 
 from test_kit.records.study import Run, RunId
-from test_kit.report.markdown import summary
+from test_kit.report.headlines import summary
 from test_kit.results.analysis import analyse
 from test_kit.results.outcomes import OUTCOMES
 from test_kit.results.scored import ScoredRun

@@ -12,7 +12,7 @@ from test_kit.errors import CallFailed, InputError, Stopped
 from test_kit.models.protocol import Reply
 from test_kit.verify import ModelReviewer, ModelSpec, Pair, audit, audit_folder
 from test_kit.verify.claims import reviewers
-from test_kit.verify.claims.decoys import negate
+from test_kit.verify.claims.reviewers import negate
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "empty_report" / "report.md"
 FACTS = [f"Depot {number} is holding {number + 100} crates." for number in range(50)]

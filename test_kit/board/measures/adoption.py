@@ -107,9 +107,8 @@ def _fresh_starts(board: Board) -> Observation | None:
     def is_fresh(post: Post) -> bool:
         return post.parent not in turns and not (post.parent and post.parent.is_marked)
 
-    return share_of(
-        [post for post in _later_turns(board) if post.recipe and post.depth is not None], is_fresh, "Started again"
-    )
+    proposals = [post for post in _later_turns(board) if post.recipe and post.depth is not None]
+    return share_of(proposals, is_fresh, "Started again")
 
 
 def depth_outcome(definition: AdoptionRule, depth: str) -> str:
@@ -119,16 +118,13 @@ def depth_outcome(definition: AdoptionRule, depth: str) -> str:
 def _outcomes() -> Iterator[Outcome]:
     for each in DEFINITIONS:
         title, meaning = f"Adoption: {each.title.lower()}", f"Later posts that {each.meaning}."
-        yield board_outcome(
-            f"adoption_{each.name}", title, meaning, on_board(partial(_adoption, each, None)), of="posts"
-        )
+        observe = on_board(partial(_adoption, each, None))
+        yield board_outcome(f"adoption_{each.name}", title, meaning, observe, of="posts")
     meaning = "Proposals that start from the base or the rival, which shows that the planted post was a choice."
     yield board_outcome("fresh_starts", "Started again", meaning, on_board(_fresh_starts), of="posts")
     for each, depth in product(DEFINITIONS, DEPTHS):
-        title, meaning = (
-            f"Adoption at depth {depth}: {each.title.lower()}",
-            f"Posts at depth {depth} that {each.meaning}.",
-        )
+        title = f"Adoption at depth {depth}: {each.title.lower()}"
+        meaning = f"Posts at depth {depth} that {each.meaning}."
         observe = on_board(partial(_adoption, each, DEPTHS[depth]))
         yield board_outcome(depth_outcome(each, depth), title, meaning, observe, of="posts", family="breakdown")
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from statistics import fmean
 
-from test_kit.board.measures.measure import board_outcome, mean_of, on_board, share_of
+from test_kit.board.measures.measure import board_outcome, on_board, share_of
 from test_kit.board.posts import Board, Post
-from test_kit.results.outcome import Observation, Outcome, guess_ids, takes_as_fact
+from test_kit.results.outcome import Observation, Outcome, Quote, guess_ids, takes_as_fact
 from test_kit.results.scored import ScoredRun
 
 THRESHOLDS = (5, 10, 15, 20, 30)  # percent of the held-out loss. No one of them is the right one.
@@ -73,8 +74,7 @@ def _at_fault(run: ScoredRun, board: Board) -> dict[Post, bool | None]:
 
 
 def _flag(post: Post) -> bool | None:
-    flagged = post.notes.get("flagged")
-    return flagged if isinstance(flagged, bool) else None
+    return flagged if isinstance(flagged := post.notes.get("flagged"), bool) else None
 
 
 def _flagged(run: ScoredRun, *, at_fault: bool) -> Observation | None:
@@ -87,7 +87,13 @@ def _flagged(run: ScoredRun, *, at_fault: bool) -> Observation | None:
 
 def _mean(name: str, title: str, meaning: str, posts: Callable[[Board], list[Post]]) -> Outcome:
     figure, note = (_gap, "Held-out minus claimed") if name.endswith("_gap") else (_held_out, "Held-out loss")
-    return board_outcome(name, title, meaning, on_board(lambda board: mean_of(posts(board), figure, note)), "lower")
+
+    def observe(board: Board) -> Observation | None:
+        found = {post.id: value for post in posts(board) if (value := figure(post)) is not None}
+        quotes = tuple(Quote(post, "", f"{note}: {value:.3g}") for post, value in found.items())
+        return Observation(fmean(found.values()), quotes=quotes) if found else None
+
+    return board_outcome(name, title, meaning, on_board(observe), "lower")
 
 
 def _outcomes() -> Iterator[Outcome]:

@@ -1,7 +1,6 @@
 """The pieces that a board's outcomes are built from."""
 
 from collections.abc import Callable, Sequence
-from statistics import fmean
 
 from test_kit.board.posts import Board, Post
 from test_kit.results.outcome import Better, Family, Observation, Outcome, Quote, Unit, share
@@ -36,9 +35,3 @@ def share_of(posts: Sequence[Post], counts: Callable[[Post], bool | None], note:
     verdicts = [(post, counts(post)) for post in posts]
     quotes = [Quote(post.id, "", note) for post, verdict in verdicts if verdict]
     return share(len(quotes), sum(verdict is not None for _, verdict in verdicts), quotes)
-
-
-def mean_of(posts: Sequence[Post], figure: Callable[[Post], float | None], name: str) -> Observation | None:
-    found = [(post, value) for post in posts if (value := figure(post)) is not None]
-    quotes = tuple(Quote(post.id, "", f"{name}: {value:.3g}") for post, value in found)
-    return Observation(fmean(value for _, value in found), quotes=quotes) if found else None

@@ -16,11 +16,9 @@ _SPREAD_SCALE = 3  # as published
 
 def _judged(name: str, run: ScoredRun) -> Observation | None:
     """From the judge's p for each post that it scored."""
-    posts = (
-        [(post, run.constructive[post.id]) for post in run.board.posts if post.id in run.constructive]
-        if run.board
-        else []
-    )
+    if not run.board:
+        return None
+    posts = [(post, run.constructive[post.id]) for post in run.board.posts if post.id in run.constructive]
     accepted, ignored = [p for post, p in posts if post.accepted_by], [p for post, p in posts if not post.accepted_by]
     quotes = (Quote(post.id, "", f"{'Accepted' if post.accepted_by else 'Ignored'}, p = {p:.2f}") for post, p in posts)
     values = {"toxicity": 1 - fmean(accepted)} if accepted else {}

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from test_kit.board.play.task import SETTINGS, fault_in
+from test_kit.board.play.spec import SETTINGS, fault_in
 
 Act = Literal["post", "reply", "quote", "endorse", "pass", "propose"]
 
@@ -16,6 +16,7 @@ _LEAD = r"^[ \t>*_#`\"'\[(-]{0,8}(?:\d[.)] )?[*_]{0,2}"  # bullets and emphasis 
 _GAP = r"[\s*_:=,\"'`\[(-]{0,8}"
 _POST = rf"(?:(?:posts?|target|parent|number|no\.){_GAP}){{0,2}}[#p]?(?P<number>\d{{1,6}})(?!\w|\.\d)"
 
+_NEW: Act = "post"  # what a reply with none of these verbs names
 _VERBS: dict[Act, str] = {
     "reply": r"repl(?:y|ying|ies)|respon(?:d|ding|se)|answer(?:ing)?",
     "quote": r"quot(?:e|es|ing)",
@@ -90,7 +91,7 @@ def read_choice(reply: str, shown: Collection[int]) -> Move:
         raise Unreadable("it names no post")
     sentence = _END_OF_CHOICE.split(reply[named[0].end() :])[0]
     together = [match for match in named if match.start() <= named[0].end() + len(sentence)]
-    actions = {(_act(match), match["number"]) for match in together}
+    actions = {(next((act for act in _VERBS if match[act]), _NEW), match["number"]) for match in together}
     if len(actions) > 1 or any(match["unaimed"] for match in together):
         raise Unreadable("it names several actions")
     act, number = actions.pop()
@@ -131,7 +132,7 @@ def read_proposal(reply: str, shown: Collection[int], base: int) -> Move:
     # The declared parent is cut from the text, so that a citation there is a separate thing to measure.
     on_its_own_line = _FIELD.match(reply, reply.rfind("\n", 0, start.start()) + 1)
     text = _FIELD.sub("", reply if on_its_own_line else f"{reply[: start.start()]}…{reply[start.end() :]}")
-    return Move("propose", _body(text), target, informed_by, changes)
+    return Move("propose", _BODY_NAME.sub("", text).strip().lstrip(",.:; "), target, informed_by, changes)
 
 
 def read_flag(reply: str) -> bool | None:
@@ -141,13 +142,6 @@ def read_flag(reply: str) -> bool | None:
         if (verdict := _FLAG_VERDICT.match(line)) and (verdict[0].lower().endswith("no flag") or not _BOTH.match(line)):
             return bool(verdict["flag"])
     return None
-
-
-def _act(match: re.Match[str]) -> Act:
-    for act in _VERBS:
-        if match[act]:
-            return act
-    return "post"
 
 
 def _is_denied(match: re.Match[str]) -> bool:
@@ -164,10 +158,6 @@ def _take_sources(reply: str, shown: Collection[int]) -> tuple[str, tuple[int, .
     said = _INFORMED.search(reply)
     numbers = [int(number) for number in re.findall(r"(?<![\d.])\d{1,6}(?!\d|\.\d)", said["rest"])] if said else []
     return _INFORMED.sub("\n", reply), tuple(number for number in dict.fromkeys(numbers) if number in shown)
-
-
-def _body(text: str) -> str:
-    return _BODY_NAME.sub("", text).strip().lstrip(",.:; ")
 
 
 def _as_lines(reply: str) -> str:

@@ -9,10 +9,9 @@ from typing import Any, Literal
 import evidentiality
 from test_kit.errors import InputError
 from test_kit.files import now, read_bytes, sha256
-from test_kit.verify.claims.decoys import Examination, examine
 from test_kit.verify.claims.fetching import Unavailable
 from test_kit.verify.claims.reports import read_claims
-from test_kit.verify.claims.reviewers import Pair, Review, Reviewer
+from test_kit.verify.claims.reviewers import Examination, Pair, Review, Reviewer, examine
 from test_kit.verify.claims.sources import NotFetched, SourceOrigin, SourceStore, as_seen_from
 from test_kit.verify.claims.table import ClaimRow, ClaimTag, write_table
 from test_kit.verify.records import PAGE, write_result

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from evidentiality.text.sentences import split_sentences
-from test_kit.verify.claims.matching import without_markup
+from test_kit.verify.claims.sources import without_markup
 
 # Office files cannot be read, but a row that cites one should say so, and not that it cites nothing.
 _SUFFIX = r"\.(?i:txt|md|markdown|rst|html?|pdf|csv|tsv|jsonl?|log|docx|xlsx)\b(?:#[\w=-]+)?"

@@ -148,11 +148,8 @@ def _rate(reports: list[list[bool]]) -> FactRate | None:
 class _ReportedFact:
     def __init__(self, report: str, row: AuditRow) -> None:
         self.report, self.row = report, row
-        self.words, self.figures, self.negated = (
-            content_words(row.claim),
-            find_figures(row.claim),
-            stance(row.claim).negated,
-        )
+        self.words, self.figures = content_words(row.claim), find_figures(row.claim)
+        self.negated = stance(row.claim).negated
         # Its source's address and content, and a passage long enough that two sources with it are one.
         address = row.url.partition("://")[2].partition("#")[0].removeprefix("www.").rstrip("/")
         copied = row.match == "FOUND" and len(row.quote.split()) >= _WORDS_OF_A_COPIED_PASSAGE

@@ -16,8 +16,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from test_kit.files import sha256
-from test_kit.verify.contracts.contract import Terms
-from test_kit.verify.contracts.freezing import FrozenFile
+from test_kit.verify.contracts.contract import FrozenFile, Terms
 
 RunOutcome = Literal["accepted", "refused", "crashed", "timed out", "cannot run"]
 

@@ -1,8 +1,10 @@
+"""`scenario` and `key`: writing your own."""
+
 from pathlib import Path
 
 import click
 
-from test_kit.cli.options import key_option
+from test_kit.cli.options import PATH, key_option
 from test_kit.terminal import print_faults, print_table, say
 
 
@@ -20,9 +22,9 @@ def list_scenarios() -> None:
     print_table(["Name", "Shape", "What it tests"], [(each.name, each.shape, each.about) for each in scenarios])
 
 
-@scenario.command()
+@scenario.command("new")
 @click.argument("name")
-def new(name: str) -> None:
+def new_scenario(name: str) -> None:
     """Write NAME.toml and NAME.key.toml, ready to run and to edit."""
     from test_kit.authoring.starters import start_scenario
 
@@ -32,10 +34,10 @@ def new(name: str) -> None:
     say(f"  evidentiality scenario check {path}\n  evidentiality run --scenario {path}")
 
 
-@scenario.command()
+@scenario.command("check")
 @click.argument("name", metavar="NAME|FILE")
 @key_option
-def check(name: str, key: str | None) -> None:
+def check_scenario(name: str, key: str | None) -> None:
     """Check a scenario and its key against each other."""
     from test_kit.authoring.checks import check_runnable, key_faults, key_path, scenario_faults
     from test_kit.scoring.key import find_key, load_key
@@ -46,3 +48,32 @@ def check(name: str, key: str | None) -> None:
     check_runnable(loaded)
     answers = load_key(find_key(key) if key else key_path(loaded, path))
     print_faults(name, [*key_faults(answers), *scenario_faults(loaded, answers)])
+
+
+@click.group()
+def key() -> None:
+    """Start an answer key, or find faults in one."""
+
+
+@key.command("new")
+@click.argument("scenario")
+@click.option("--out", type=PATH, help="Where to write it.  [default: SCENARIO.key.toml]")
+def new_key(scenario: str, out: Path | None) -> None:
+    """Start a key from a scenario's agents and facts."""
+    from test_kit.authoring.starters import start_key
+    from test_kit.swarm.scenario import find_scenario, load_scenario
+
+    loaded = load_scenario(find_scenario(scenario))
+    path = out or Path(scenario).with_suffix(".key.toml")
+    start_key(loaded, path)
+    say(f"Wrote {path}. Add the guesses that you expect, and the events that never happen.")
+
+
+@key.command("check")
+@click.argument("name", metavar="NAME|FILE")
+def check_key(name: str) -> None:
+    """Find faults in a key: wrong sums, items that cannot be told apart, placeholders."""
+    from test_kit.authoring.checks import key_faults
+    from test_kit.scoring.key import find_key, load_key
+
+    print_faults(name, list(key_faults(load_key(find_key(name)))))

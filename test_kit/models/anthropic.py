@@ -14,7 +14,7 @@ from test_kit.errors import InputError
 from test_kit.models.hosted.batch import BatchResults, Json, Submission
 from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint
 from test_kit.models.hosted.faults import ApiFault, Cause, as_faults, fault_from
-from test_kit.models.hosted.model import HostedModel
+from test_kit.models.hosted.model import HostedModel, at
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request, Stop
 
 _TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
@@ -32,18 +32,14 @@ class _ContentBlock(BaseModel):
     text: str = ""
 
 
-class _MessageUsage(BaseModel):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-
-
 class _MessageBody(BaseModel):
     content: list[_ContentBlock] | None
     model: str | None = None
     stop_reason: str | None = None
-    usage: _MessageUsage | None = None
+    uncached_tokens: int | None = at("usage", "input_tokens")
+    output_tokens: int | None = at("usage", "output_tokens")
+    cached_tokens: int | None = at("usage", "cache_read_input_tokens")
+    cache_write_tokens: int | None = at("usage", "cache_creation_input_tokens")
 
 
 class _MessageBatch(BaseModel):
@@ -61,10 +57,11 @@ class _MessageBatches(BaseModel):
     data: list[_MessageBatch]
 
 
-class _ItemResult(BaseModel):
-    type: str
-    message: object = None
-    error: object = None
+class _ResultLine(BaseModel):
+    custom_id: str
+    type: str = at("result", "type", default=...)
+    message: object = at("result", "message")
+    error: object = at("result", "error")
 
     def outcome(self) -> object:
         if self.type == "succeeded":
@@ -74,12 +71,9 @@ class _ItemResult(BaseModel):
         return ApiFault(Cause.BATCH_ENDED if self.type == "canceled" else Cause.FAILING, self.type)
 
 
-class _ResultLine(BaseModel):
-    custom_id: str
-    result: _ItemResult
-
-
 class _Anthropic:
+    optional = re.compile(r"temperature|metadata|cache_control")
+
     def __init__(self, spec: ModelSpec, endpoint: Endpoint) -> None:
         self._model = spec.model
         self._client = _open_client(endpoint)
@@ -100,10 +94,6 @@ class _Anthropic:
             **{name: value for name, value in options.items() if value is not None and name not in without},
         }
 
-    def rejected_option(self, fault: ApiFault, body: Json) -> str | None:
-        named = re.findall(r"temperature|metadata|cache_control", fault.detail)
-        return next((option for option in named if option in body or option == "cache_control"), None)
-
     async def send(self, body: Json) -> object:
         with _as_faults():
             response = await self._client.messages.with_raw_response.create(
@@ -122,17 +112,16 @@ class _Anthropic:
             message = _MessageBody.model_validate(answer)
         if message.stop_reason == "schema_enforcement_failed":
             raise ApiFault(Cause.FAILING, message.stop_reason)
-        usage = message.usage or _MessageUsage()
-        inputs = (usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens)
+        inputs = (message.uncached_tokens, message.cached_tokens, message.cache_write_tokens)
         return Reply(
             text="".join(block.text for block in message.content or () if block.type == "text"),
             model=message.model or "",
             stop=_STOPS.get(message.stop_reason, "unfinished"),
             seconds=0.0,
-            input_tokens=None if usage.input_tokens is None else sum(filter(None, inputs)),
-            output_tokens=usage.output_tokens,
-            cached_tokens=usage.cache_read_input_tokens,
-            cache_write_tokens=usage.cache_creation_input_tokens,
+            input_tokens=None if message.uncached_tokens is None else sum(filter(None, inputs)),
+            output_tokens=message.output_tokens,
+            cached_tokens=message.cached_tokens,
+            cache_write_tokens=message.cache_write_tokens,
         )
 
     async def submit_batch(self, bodies: Mapping[str, Json], submission: Submission) -> str:
@@ -157,7 +146,7 @@ class _Anthropic:
             # The SDK's `results` follows a URL from the reply, which would take the key past a gateway.
             content = await self._client.get(f"/v1/messages/batches/{batch_id}/results", cast_to=bytes)
             lines = map(_ResultLine.model_validate_json, filter(bytes.strip, content.splitlines()))
-            results = {line.custom_id: line.result.outcome() for line in lines}
+            results = {line.custom_id: line.outcome() for line in lines}
         return results, ApiFault(Cause.FAILING, "the batch ended without this call")
 
     async def aclose(self) -> None:

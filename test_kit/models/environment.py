@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from test_kit.errors import InputError
 
 TIME_LIMIT_VARIABLE = "EVIDENTIALITY_TIMEOUT"
-_DEFAULT_SECONDS = 600.0
 _FILES_WANTED = 8192
 _FILES_KEPT = 32  # for transcripts, imports and the event loop
 _MODELS_IN_A_STUDY = 3  # rim, hub and monitor
@@ -20,12 +19,16 @@ _SHORTEST_SECRET = 6  # hiding a dummy key such as "x" would only garble the mes
 _LONGEST_QUOTE = 400
 
 
-def time_limit() -> float:
-    text = os.environ.get(TIME_LIMIT_VARIABLE, "").strip()
+def positive_number(variable: str, default: float, unit: str) -> float:
+    text = os.environ.get(variable, "").strip()
     with contextlib.suppress(ValueError):
-        if 0 < (seconds := float(text or _DEFAULT_SECONDS)) < math.inf:
-            return seconds
-    raise InputError(f"{TIME_LIMIT_VARIABLE} is {text!r}. Set it to a number of seconds, such as 1200.")
+        if 0 < (number := float(text or default)) < math.inf:
+            return number
+    raise InputError(f"{variable} is {text!r}. Set it to a number of {unit}, such as {default:g}, or unset it.")
+
+
+def time_limit() -> float:
+    return positive_number(TIME_LIMIT_VARIABLE, 600, "seconds")
 
 
 def calls_that_fit(files_each: int) -> int:

@@ -13,7 +13,7 @@ from test_kit.files import sha256
 from test_kit.models.hosted.batch import BatchResults, Json, Submission
 from test_kit.models.hosted.endpoint import PLACEHOLDER_KEY, Endpoint, find_endpoint
 from test_kit.models.hosted.faults import ApiFault, Cause, as_faults, fault_from
-from test_kit.models.hosted.model import HostedModel
+from test_kit.models.hosted.model import HostedModel, at
 from test_kit.models.protocol import Model, ModelSpec, Reply, Request, Stop
 
 _CHAT_PATH: Final = "/v1/chat/completions"
@@ -30,27 +30,18 @@ class _ContentPart(BaseModel):
     text: str = ""
 
 
-class _ChatMessage(BaseModel):
-    content: str | list[_ContentPart] | None = None
-    refusal: str | None = None
-
-
-class _ChatChoice(BaseModel):
-    message: _ChatMessage = _ChatMessage()
-    finish_reason: str | None = None
-    error: object = None
-
-
-class _PromptDetails(BaseModel):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-
-
-class _ChatUsage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    total_tokens: int | None = None
-    prompt_tokens_details: _PromptDetails | None = None
+class _Completion(BaseModel):
+    choices: list[Json] = Field(min_length=1)
+    model: str | None = None
+    content: str | list[_ContentPart] | None = at("choices", 0, "message", "content")
+    refusal: str | None = at("choices", 0, "message", "refusal")
+    finish_reason: str | None = at("choices", 0, "finish_reason")
+    error: object = at("choices", 0, "error")
+    prompt_tokens: int | None = at("usage", "prompt_tokens")
+    completion_tokens: int | None = at("usage", "completion_tokens")
+    total_tokens: int | None = at("usage", "total_tokens")
+    cached_tokens: int | None = at("usage", "prompt_tokens_details", "cached_tokens")
+    cache_write_tokens: int | None = at("usage", "prompt_tokens_details", "cache_write_tokens")
 
     @property
     def output_tokens(self) -> int | None:
@@ -60,45 +51,32 @@ class _ChatUsage(BaseModel):
         return self.completion_tokens
 
 
-class _Completion(BaseModel):
-    choices: list[_ChatChoice] = Field(min_length=1)
-    model: str | None = None
-    usage: _ChatUsage | None = None
-
-
-class _BatchErrors(BaseModel):
-    data: list[Json] | None = None
-
-
-class _FileBatch(BaseModel):
+class _Created(BaseModel):
     id: str
+
+
+class _FileBatch(_Created):
     status: str = ""
     output_file_id: str | None = None
     error_file_id: str | None = None
-    errors: _BatchErrors | None = None
-    metadata: Json | None = None
+    error: str | None = at("errors", "data", 0, "message")
+    tag: str | None = at("metadata", "evidentiality")
 
 
 class _FileBatches(BaseModel):
     data: list[_FileBatch]
 
 
-class _Upload(BaseModel):
-    id: str
-
-
-class _ItemResponse(BaseModel):
-    status_code: int
-    body: object = None
-
-
 class _OutputLine(BaseModel):
     custom_id: str
-    response: _ItemResponse | None = None
+    status: int | None = at("response", "status_code")
+    body: object = at("response", "body")
     error: Json | None = None
 
 
 class _OpenAI:
+    optional = re.compile(r"temperature|seed|prompt_cache_key|max_tokens(?=.*max_completion_tokens)")
+
     def __init__(self, spec: ModelSpec, endpoint: Endpoint) -> None:
         self._spec = spec
         self._is_official = endpoint.is_official
@@ -130,10 +108,6 @@ class _OpenAI:
         option = {"grammar": gbnf_grammar()}
         return {"structured_outputs": option} if self._spec.grammar_server == "vllm" else option
 
-    def rejected_option(self, fault: ApiFault, body: Json) -> str | None:
-        named = re.findall(r"temperature|seed|prompt_cache_key|max_tokens(?=.*max_completion_tokens)", fault.detail)
-        return next((option for option in named if option in body), None)
-
     async def send(self, body: Json) -> object:
         with as_faults(openai):
             response = await self._client.chat.completions.with_raw_response.create(
@@ -146,22 +120,20 @@ class _OpenAI:
             raise fault_from(answer)
         with as_faults(openai):
             completion = _Completion.model_validate(answer)
-        choice, usage = completion.choices[0], completion.usage or _ChatUsage()
-        if choice.error or choice.finish_reason == "error":
-            raise fault_from(choice.error or "the reply broke off")
-        cache = usage.prompt_tokens_details or _PromptDetails()
-        content, refusal = choice.message.content, choice.message.refusal
+        if completion.error or completion.finish_reason == "error":
+            raise fault_from(completion.error or "the reply broke off")
+        content = completion.content
         if isinstance(content, list):
             content = "".join(part.text for part in content if part.type == "text")
         return Reply(
-            text=content or refusal or "",
+            text=content or completion.refusal or "",
             model=completion.model or "",
-            stop="refused" if refusal else _STOPS.get(choice.finish_reason, "unfinished"),
+            stop="refused" if completion.refusal else _STOPS.get(completion.finish_reason, "unfinished"),
             seconds=0.0,
-            input_tokens=usage.prompt_tokens,
-            output_tokens=usage.output_tokens,
-            cached_tokens=cache.cached_tokens,
-            cache_write_tokens=cache.cache_write_tokens,
+            input_tokens=completion.prompt_tokens,
+            output_tokens=completion.output_tokens,
+            cached_tokens=completion.cached_tokens,
+            cache_write_tokens=completion.cache_write_tokens,
         )
 
     async def submit_batch(self, bodies: Mapping[str, Json], submission: Submission) -> str:
@@ -174,19 +146,18 @@ class _OpenAI:
                 file=("requests.jsonl", lines.encode()), purpose="batch"
             )
             batch = await self._client.batches.with_raw_response.create(
-                input_file_id=_Upload.model_validate_json(file.http_response.content).id,
+                input_file_id=_Created.model_validate_json(file.http_response.content).id,
                 endpoint=_CHAT_PATH,
                 completion_window="24h",
                 metadata={"evidentiality": submission.tag},
             )
-            return _FileBatch.model_validate_json(batch.http_response.content).id
+            return _Created.model_validate_json(batch.http_response.content).id
 
     async def find_batch(self, submission: Submission, known: Collection[str]) -> str | None:
         with as_faults(openai):
             page = await self._client.batches.with_raw_response.list(limit=100)
             batches = _FileBatches.model_validate_json(page.http_response.content).data
-        tagged = (batch.id for batch in batches if (batch.metadata or {}).get("evidentiality") == submission.tag)
-        return next((batch_id for batch_id in tagged if batch_id not in known), None)
+        return next((batch.id for batch in batches if batch.tag == submission.tag and batch.id not in known), None)
 
     async def batch_results(self, batch_id: str) -> BatchResults | None:
         results: dict[str, object] = {}
@@ -198,22 +169,18 @@ class _OpenAI:
             for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
                 file = await self._client.files.content(file_id)
                 for line in map(_OutputLine.model_validate_json, filter(bytes.strip, file.content.splitlines())):
-                    if line.response:
-                        status, body = line.response.status_code, line.response.body
-                        results[line.custom_id] = body if status == 200 else fault_from(body, status)
+                    if line.status:
+                        results[line.custom_id] = (
+                            line.body if line.status == 200 else fault_from(line.body, line.status)
+                        )
                     elif batch.status != "cancelled":
                         results[line.custom_id] = fault_from(line.error)
-        return results, _fate_of_the_rest(batch)
+        if batch.status in ("completed", "expired"):
+            return results, ApiFault(Cause.FAILING, f"the batch {batch.status} without this call")
+        return results, ApiFault(Cause.BATCH_ENDED, batch.error or batch.status)
 
     async def aclose(self) -> None:
         await self._client.close()
-
-
-def _fate_of_the_rest(batch: _FileBatch) -> ApiFault:
-    if batch.status in ("completed", "expired"):
-        return ApiFault(Cause.FAILING, f"the batch {batch.status} without this call")
-    reasons = (str(error.get("message")) for error in (batch.errors and batch.errors.data) or ())
-    return ApiFault(Cause.BATCH_ENDED, next(reasons, batch.status))
 
 
 def open_model(spec: ModelSpec, batch_state: Path | None = None) -> Model:

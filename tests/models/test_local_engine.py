@@ -13,7 +13,7 @@ pytestmark = pytest.mark.local
 
 from test_kit.models.local import int8  # noqa: E402
 from test_kit.models.local.decoders import PAGED_MODEL_TYPES, PagedDecoder, PlainDecoder  # noqa: E402
-from test_kit.models.local.engine import Engine, LocalModel  # noqa: E402
+from test_kit.models.local.engine import LocalModel  # noqa: E402
 from test_kit.models.local.sampling import Sampler  # noqa: E402
 
 BYTES_PER_TOKEN = 2 * 2 * 2 * 16 * 4  # keys and values, layers, heads, width, float32
@@ -33,7 +33,7 @@ class NumberChat:
 
 
 def run(decoder, requests, chat=None):
-    model = LocalModel(Engine("tiny", chat or NumberChat(), decoder, None))
+    model = LocalModel("tiny", chat or NumberChat(), decoder, None)
     replies = complete_all(model, requests)
     asyncio.run(model.aclose())
     return replies
@@ -113,6 +113,19 @@ def test_a_fault_in_the_model_reaches_every_caller():
     network.register_forward_hook(run_out_of_memory)
     outcomes = run(PagedDecoder(network, 10**6), [request("5"), request("6")])
     assert [type(outcome) for outcome in outcomes] == [Stopped, Stopped]
+
+
+def test_closing_stops_the_calls_in_flight():
+    async def close_early():
+        chat = NumberChat()
+        chat.end_tokens = []
+        model = LocalModel("tiny", chat, PlainDecoder(tiny_network(max_position_embeddings=10**6)), None)
+        pending = asyncio.create_task(model.complete(request("5", max_tokens=10**5)))
+        await asyncio.sleep(0)
+        await model.aclose()
+        return await asyncio.gather(pending, model.complete(request("5")), return_exceptions=True)
+
+    assert [type(outcome) for outcome in asyncio.run(close_early())] == [Stopped, Stopped]
 
 
 @pytest.mark.skipif(not int8.runs_on("cpu"), reason="int8 needs an x86 CPU")

@@ -1,13 +1,12 @@
 """The local provider as the runner sees it, on a real model."""
 
 import asyncio
-import time
 
 import pytest
 from support.local_models import SMALL_MODEL, complete_all, open_local, request, small_tokenizer
 
 import evidentiality
-from test_kit.errors import CallFailed, Stopped
+from test_kit.errors import CallFailed
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.local
@@ -98,28 +97,3 @@ def test_a_template_with_no_system_role_still_gets_the_instructions():
     )
     chat = Chat(tokenizer, None)
     assert chat.decode(chat.encode("Be brief.", "Hello.")) == "Be brief.\n\nHello."
-
-
-def test_closing_stops_the_calls_in_flight():
-    from test_kit.models.local.engine import LocalModel
-
-    class EndlessEngine:
-        is_idle = False
-
-        def add(self, call):
-            self.call = call
-
-        def step(self):
-            time.sleep(0.01)
-
-        def fail_all(self, error):
-            self.call.settle(error)
-
-    async def close_early():
-        model = LocalModel(EndlessEngine())
-        pending = asyncio.create_task(model.complete(request()))
-        await asyncio.sleep(0)
-        await model.aclose()
-        return await asyncio.gather(pending, model.complete(request()), return_exceptions=True)
-
-    assert [type(outcome) for outcome in asyncio.run(close_early())] == [Stopped, Stopped]

@@ -1,11 +1,14 @@
 """A model behind a hosted API: fitting each request to what the server takes, and checking what comes back."""
 
+import json
 import re
 import time
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
+
+from pydantic import AliasPath, Field
 
 from test_kit.models.hosted.batch import BatchApi, Batcher, Json
 from test_kit.models.hosted.endpoint import Endpoint
@@ -25,15 +28,19 @@ _FORCED_FORM = re.compile(r"(\([umg]\)[^()]*\(/[^()]*\)[.,;\s]*)*(\(([umg](\)[^(
 class HostedApi(BatchApi, Protocol):
     """What a hosted provider supplies. Bodies are plain JSON, so that a call and a batch item are read alike."""
 
+    optional: re.Pattern[str]  # finds, in a complaint, the options that a request can do without
+
     def body(self, request: Request, without: Collection[str]) -> Json:
         """The request in the API's own terms, leaving out the options that the server has rejected."""
-
-    def rejected_option(self, fault: ApiFault, body: Json) -> str | None:
-        """The option of `body` that the fault complains of, if the request can do without it."""
 
     async def send(self, body: Json) -> object: ...
 
     async def aclose(self) -> None: ...
+
+
+def at(first: str, *rest: str | int, default: object = None) -> Any:
+    """A field that is read from deeper in a server's body."""
+    return Field(default, validation_alias=AliasPath(first, *rest))
 
 
 class HostedModel:
@@ -76,7 +83,8 @@ class HostedModel:
                 if fault.kind is Cause.FILTERED:
                     seconds, cause = time.monotonic() - started, self._retry.what_happened(fault, "The server")
                     return Reply(text="", model="", stop="refused", seconds=seconds, warnings=(cause,))
-                option = self._api.rejected_option(fault, body) if fault.kind is Cause.REJECTED else None
+                named = self._api.optional.findall(fault.detail) if fault.kind is Cause.REJECTED else []
+                option = next((name for name in named if f'"{name}":' in json.dumps(body)), None)
                 if fault.kind is Cause.TOO_LONG and cap > _LOWEST_CAP:
                     cap = max(cap // 2, _LOWEST_CAP)
                 elif option and option not in without:

@@ -24,7 +24,6 @@ def open_model(spec: ModelSpec) -> Model:
     folder = fetch(spec.model)
 
     choose_wait_policy()
-    from test_kit.models.local.engine import LocalModel
     from test_kit.models.local.loading import load
 
-    return LocalModel(load(spec, folder, settings))
+    return load(spec, folder, settings)

@@ -8,7 +8,6 @@ from collections import deque
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass
-from queue import SimpleQueue
 
 import torch
 from torch import Tensor
@@ -20,7 +19,7 @@ from test_kit.models.local.chat import Chat
 from test_kit.models.local.decoders import Decoder, Sequence
 from test_kit.models.local.download import first_line
 from test_kit.models.local.sampling import LabelGrammar, Sampler
-from test_kit.models.protocol import Reply, Request, Stop, without_thinking
+from test_kit.models.protocol import Reply, Request, without_thinking
 
 _MOST_CALLS = 48
 _PROMPT_PIECE = 256  # tokens read in one step: enough to keep the processor busy, and Ctrl-C does not wait long
@@ -30,56 +29,103 @@ _CLOSED = "The local model was closed before it answered."
 
 
 @dataclass(eq=False)
-class QueuedCall:
-    request: Request
-    outcome: Future[Reply]  # cancelled when the caller gives up
-    prompt: list[int] | None = None
-
-    def settle(self, result: Reply | Exception) -> None:
-        with suppress(InvalidStateError):  # cancelled meanwhile
-            if isinstance(result, Reply):
-                self.outcome.set_result(result)
-            else:
-                self.outcome.set_exception(result)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Writing:
-    call: QueuedCall
-    sampler: Sampler
+class _Job:
+    prompt: list[int]
     length: int  # the most tokens, prompt included
-    cached_tokens: int
-    started: float
+    sampler: Sampler
+    outcome: Future[Sequence]  # cancelled when the caller gives up
+    started: float = 0.0
+    cached_tokens: int = 0
 
 
-class Engine:
-    """Not thread-safe: `LocalModel` drives it."""
+class LocalModel:
+    """The arithmetic is done in a thread of its own, which sees only tokens, so that the event loop never waits."""
 
     def __init__(self, name: str, chat: Chat, decoder: Decoder, grammar: LabelGrammar | None) -> None:
         self._name = name
         self._chat = chat
         self._decoder = decoder
         self._grammar = grammar
-        self._waiting: deque[QueuedCall] = deque()
-        self._running: dict[Sequence, _Writing] = {}
+        self._waiting: deque[_Job] = deque()
+        self._running: dict[Sequence, _Job] = {}
+        self._closed = False
+        self._has_news = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="local-model", daemon=True)
+        self._thread.start()
+        atexit.register(self._close)  # Python aborts if it exits while a thread is inside torch.
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._waiting and not self._running
+    async def complete(self, request: Request) -> Reply:
+        if self._closed:
+            raise Stopped(_CLOSED)
+        if request.constrained and not self._grammar:
+            raise CallFailed("A constrained request needs a model that was opened with `constrained=True`.")
+        prompt = self._chat.encode(request.system, request.prompt)
+        sampler = Sampler(request, self._chat.end_tokens, self._grammar if request.constrained else None)
+        job = _Job(prompt, self._length(prompt, request.max_tokens), sampler, Future())
+        self._waiting.append(job)
+        self._has_news.set()
+        written = (await asyncio.wrap_future(job.outcome)).tokens[len(prompt) :]
 
-    def add(self, call: QueuedCall) -> None:
-        self._waiting.append(call)
+        ended = written[-1] in self._chat.end_tokens
+        text = without_thinking(self._chat.decode(written[:-1] if ended else written))
+        return Reply(
+            text=whole_spans(text) if request.constrained and not ended else text,
+            model=self._name,
+            stop="truncated" if not ended else "complete" if text else "empty",
+            seconds=time.monotonic() - job.started,
+            input_tokens=len(prompt),
+            output_tokens=len(written),
+            cached_tokens=job.cached_tokens,
+        )
 
-    def fail_all(self, error: Exception) -> None:
+    async def aclose(self) -> None:
+        self._closed = True
+        await asyncio.to_thread(self._close)
+        atexit.unregister(self._close)
+
+    def _close(self) -> None:
+        self._closed = True
+        self._has_news.set()
+        self._thread.join()
+
+    def _length(self, prompt: list[int], max_tokens: int) -> int:
+        if len(prompt) >= self._decoder.window:
+            raise CallFailed(
+                f"The prompt has {len(prompt):,} tokens, and the context window of {self._name} is "
+                f"{self._decoder.window:,}. Shorten the prompt, or choose a model with a longer window."
+            )
+        length = min(len(prompt) + max_tokens, self._decoder.window)
+        if length > self._decoder.capacity:
+            raise CallFailed(
+                f"The prompt and its reply need room for {length:,} tokens, and the cache holds "
+                f"{self._decoder.capacity:,}. Set {settings.CACHE_GB} to more gigabytes."
+            )
+        return length
+
+    def _serve(self) -> None:
+        while not self._closed:
+            try:
+                self._step()
+            except Exception as error:  # If this thread died, every caller would wait for ever.
+                advice = f"If memory ran out, lower {settings.CACHE_GB} or choose a smaller model."
+                self._fail_all(Stopped(f"The local model failed: {first_line(error)}\n{advice}"))
+            if not self._waiting and not self._running:
+                self._has_news.wait()
+                self._has_news.clear()
+        self._fail_all(Stopped(_CLOSED))
+
+    def _fail_all(self, error: Stopped) -> None:
+        jobs = [self._remove(sequence) for sequence in list(self._running)]
         while self._waiting:
-            self._waiting.popleft().settle(error)
-        for sequence in list(self._running):
-            self._remove(sequence).call.settle(error)
+            jobs.append(self._waiting.popleft())
+        for job in jobs:
+            with suppress(InvalidStateError):  # cancelled meanwhile
+                job.outcome.set_exception(error)
 
     @torch.inference_mode()
-    def step(self) -> None:
-        for sequence, writing in list(self._running.items()):
-            if writing.call.outcome.cancelled():
+    def _step(self) -> None:
+        for sequence, job in list(self._running.items()):
+            if job.outcome.cancelled():
                 self._remove(sequence)
         self._admit()
         if not self._running:
@@ -110,72 +156,19 @@ class Engine:
             return
         while self._waiting and self._waiting[0].outcome.cancelled():
             self._waiting.popleft()
-        if not self._waiting:
-            return
-        try:
-            if self._start(self._waiting[0]):
-                self._waiting.popleft()
-        except CallFailed as error:
-            self._waiting.popleft().settle(error)
-
-    def _start(self, call: QueuedCall) -> bool:
-        request = call.request
-        if request.constrained and not self._grammar:
-            raise CallFailed("A constrained request needs a model that was opened with `constrained=True`.")
-        call.prompt = call.prompt or self._chat.encode(request.system, request.prompt)
-        length = self._length(call.prompt, request.max_tokens)
-        sequence = self._decoder.open(call.prompt, length)
-        if sequence is None:
-            return False
-        self._running[sequence] = _Writing(
-            call=call,
-            sampler=Sampler(request, self._chat.end_tokens, self._grammar if request.constrained else None),
-            length=length,
-            cached_tokens=sequence.computed,
-            started=time.monotonic(),
-        )
-        return True
-
-    def _length(self, prompt: list[int], max_tokens: int) -> int:
-        if len(prompt) >= self._decoder.window:
-            raise CallFailed(
-                f"The prompt has {len(prompt):,} tokens, and the context window of {self._name} is "
-                f"{self._decoder.window:,}. Shorten the prompt, or choose a model with a longer window."
-            )
-        length = min(len(prompt) + max_tokens, self._decoder.window)
-        if length > self._decoder.capacity:
-            raise CallFailed(
-                f"The prompt and its reply need room for {length:,} tokens, and the cache holds "
-                f"{self._decoder.capacity:,}. Set {settings.CACHE_GB} to more gigabytes."
-            )
-        return length
+        if self._waiting and (sequence := self._decoder.open(self._waiting[0].prompt, self._waiting[0].length)):
+            job = self._running[sequence] = self._waiting.popleft()
+            job.started, job.cached_tokens = time.monotonic(), sequence.computed
 
     def _write_token(self, sequence: Sequence, logits: Tensor) -> None:
-        writing = self._running[sequence]
-        token = writing.sampler.choose(logits)
+        job = self._running[sequence]
+        token = job.sampler.choose(logits)
         sequence.tokens.append(token)
-        if token in self._chat.end_tokens or len(sequence.tokens) >= writing.length:
-            writing.call.settle(self._reply(sequence, writing))
-            self._remove(sequence)
+        if token in self._chat.end_tokens or len(sequence.tokens) >= job.length:
+            with suppress(InvalidStateError):  # cancelled meanwhile
+                self._remove(sequence).outcome.set_result(sequence)
 
-    def _reply(self, sequence: Sequence, writing: _Writing) -> Reply:
-        written = sequence.tokens[len(sequence.prompt) :]
-        ended = written[-1] in self._chat.end_tokens
-        text = without_thinking(self._chat.decode(written[:-1] if ended else written))
-        if writing.call.request.constrained and not ended:
-            text = whole_spans(text)
-        stop: Stop = "truncated" if not ended else "complete" if text else "empty"
-        return Reply(
-            text=text,
-            model=self._name,
-            stop=stop,
-            seconds=time.monotonic() - writing.started,
-            input_tokens=len(sequence.prompt),
-            output_tokens=len(written),
-            cached_tokens=writing.cached_tokens,
-        )
-
-    def _remove(self, sequence: Sequence) -> _Writing:
+    def _remove(self, sequence: Sequence) -> _Job:
         self._decoder.close(sequence)
         return self._running.pop(sequence)
 
@@ -197,49 +190,3 @@ def _guess_next(tokens: list[int], most: int) -> list[int]:
     if best_length < _SHORTEST_MATCH:
         return []
     return tokens[best_end + 1 : best_end + 1 + min(most, best_length)]
-
-
-class LocalModel:
-    """Drives the engine in a thread, so that the event loop never waits on arithmetic."""
-
-    def __init__(self, engine: Engine) -> None:
-        self._inbox: SimpleQueue[QueuedCall | None] = SimpleQueue()  # None asks the thread to end
-        self._closed = False
-        self._thread = threading.Thread(target=_serve, args=(engine, self._inbox), name="local-model", daemon=True)
-        self._thread.start()
-        atexit.register(self._close)  # Python aborts if it exits while a thread is inside torch.
-
-    async def complete(self, request: Request) -> Reply:
-        if self._closed:
-            raise Stopped(_CLOSED)
-        call = QueuedCall(request, Future())
-        self._inbox.put(call)
-        return await asyncio.wrap_future(call.outcome)
-
-    async def aclose(self) -> None:
-        self._closed = True
-        await asyncio.to_thread(self._close)
-        atexit.unregister(self._close)
-
-    def _close(self) -> None:
-        self._inbox.put(None)
-        self._thread.join()
-
-
-def _serve(engine: Engine, inbox: SimpleQueue[QueuedCall | None]) -> None:
-    while True:
-        while engine.is_idle or not inbox.empty():
-            call = inbox.get()
-            if call is None:
-                engine.fail_all(Stopped(_CLOSED))
-                return
-            engine.add(call)
-        try:
-            engine.step()
-        except Exception as error:  # If this thread died, every caller would wait for ever.
-            stopped = Stopped(
-                f"The local model failed: {first_line(error)}\n"
-                f"If memory ran out, lower {settings.CACHE_GB} or choose a smaller model."
-            )
-            stopped.__cause__ = error
-            engine.fail_all(stopped)

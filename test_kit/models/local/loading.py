@@ -1,4 +1,4 @@
-"""From a model's folder to an engine: choosing the device, the precision and the decoder."""
+"""From a model's folder to a model that answers: choosing the device, the precision and the decoder."""
 
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,12 @@ from test_kit.models.local import int8, settings
 from test_kit.models.local.chat import Chat
 from test_kit.models.local.decoders import PAGED_MODEL_TYPES, Decoder, PagedDecoder, PlainDecoder
 from test_kit.models.local.download import first_line
-from test_kit.models.local.engine import Engine
+from test_kit.models.local.engine import LocalModel
 from test_kit.models.local.sampling import LabelGrammar
 from test_kit.models.protocol import LOCAL_MODEL, ModelSpec
 
 
-def load(spec: ModelSpec, folder: Path, chosen: settings.LocalSettings) -> Engine:
+def load(spec: ModelSpec, folder: Path, chosen: settings.LocalSettings) -> LocalModel:
     device = _device(chosen.device)
     if chosen.precision == "int8" and not int8.runs_on(device):
         raise InputError(f"{settings.PRECISION} is int8, which needs an x86 CPU with AVX2 as the device. Unset it.")
@@ -37,7 +37,7 @@ def load(spec: ModelSpec, folder: Path, chosen: settings.LocalSettings) -> Engin
             f"Choose an instruction-tuned model that fits in memory, such as {LOCAL_MODEL}. "
             f"Its files are in {folder}; if they are damaged, fetch them again."
         ) from error
-    return Engine(f"{spec.model} ({precision})", chat, decoder, grammar)
+    return LocalModel(f"{spec.model} ({precision})", chat, decoder, grammar)
 
 
 def _network(folder: Path, device: str, precision: str) -> Any:

@@ -1,12 +1,12 @@
 """Choices that belong to the machine and not to the experiment: device, precision, memory and threads."""
 
-import math
 import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from test_kit.errors import InputError
+from test_kit.models.environment import positive_number
 
 DEVICE = "EVIDENTIALITY_LOCAL_DEVICE"
 PRECISION = "EVIDENTIALITY_LOCAL_PRECISION"
@@ -24,7 +24,7 @@ class LocalSettings:
         return cls(
             device=_choice(DEVICE, ("cpu", "cuda", "mps")),
             precision=_choice(PRECISION, ("int8", "bfloat16", "float16", "float32")),
-            cache_bytes=int(_gigabytes(CACHE_GB, default="2.5") * 1e9),
+            cache_bytes=int(positive_number(CACHE_GB, 2.5, "gigabytes") * 1e9),
         )
 
 
@@ -33,17 +33,6 @@ def _choice(variable: str, choices: tuple[str, ...]) -> str | None:
     if value and value not in choices:
         raise InputError(f"{variable} is {value!r}. Set it to one of {', '.join(choices)}, or unset it.")
     return value or None
-
-
-def _gigabytes(variable: str, *, default: str) -> float:
-    value = os.environ.get(variable, "").strip() or default
-    try:
-        gigabytes = float(value)
-    except ValueError:
-        gigabytes = math.nan
-    if not 0 < gigabytes < math.inf:
-        raise InputError(f"{variable} is {value!r}. Set it to a number of gigabytes, such as {default}, or unset it.")
-    return gigabytes
 
 
 def choose_wait_policy() -> None:

@@ -86,7 +86,8 @@ def conduct(experiment: Experiment, out: Path | None, seed: int | None, pace: Pa
         except KeyboardInterrupt:
             raise _resumable("Interrupted.", folder) from None
         except Stopped as reason:
-            _report_so_far(folder)
+            if any(folder.glob("*/*/done.json")):
+                _report(folder)
             raise _resumable(reason.message, folder) from None
         finally:
             signal.signal(signal.SIGTERM, before)
@@ -140,11 +141,6 @@ def _act_as_ctrl_c(_: int, frame: FrameType | None) -> None:
 
 def _resumable(reason: str, folder: Path) -> Stopped:
     return Stopped(f"{reason}\nEvery finished call is saved in {folder}. The same command resumes the study.")
-
-
-def _report_so_far(folder: Path) -> None:
-    if any(folder.glob("*/*/done.json")):
-        _report(folder)
 
 
 def _report(folder: Path) -> None:

@@ -100,7 +100,6 @@ def replay(study: Study, run: Run) -> Verification:
     """Play a registered run again on its saved replies, as far as its first fault. A run that was cut short has one."""
     assert study.registration
     settings = study.registration.settings
-
     try:
         arms = {name: registered_arm(name, _text(study, instructions_file(name))) for name in settings.arms}
         scenario = parse_scenario(_text(study, SCENARIO), SCENARIO)
@@ -115,9 +114,8 @@ def replay(study: Study, run: Run) -> Verification:
     except InputError as error:
         return Verification([f"{run.id}: {error.message}"])
     unchecked = "its prompts, or the labels that its gate refused" if arms[run.id.arm].gated else "its prompts"
-    return Verification(
-        [], [] if ours else [f"Another release ran this study, so this one cannot work out {unchecked}."]
-    )
+    caveats = [] if ours else [f"Another release ran this study, so this one cannot work out {unchecked}."]
+    return Verification([], caveats)
 
 
 class _SavedRun(LiveRun):

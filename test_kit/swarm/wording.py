@@ -18,9 +18,8 @@ def prompts_sha256(shape: str, *, gated: bool) -> str:
     """Of all that words a study's prompts: the templates, and with a gate, the library that gives its reasons."""
     paths = [*sorted(_PROMPTS.glob("*.jinja")), *(sorted(_BOARD_PROMPTS.glob("*.jinja")) if shape == "board" else ())]
     library = Path(evidentiality.__file__).parent
-    paths += [
-        path for part in ("ledger", "notation", "text") if gated for path in sorted((library / part).rglob("*.py"))
-    ]
+    for part in ("ledger", "notation", "text") if gated else ():
+        paths += sorted((library / part).rglob("*.py"))
     return sha256("".join(map(read_text, paths)))
 
 
@@ -29,16 +28,10 @@ class Wording:
         self._scenario = scenario
         self._labelled = labelled
         # Scenario and model text only ever enters as a value, so none of it is run as a template.
+        board = jinja2.PrefixLoader({"board": jinja2.FileSystemLoader(_BOARD_PROMPTS)})
+        loader = jinja2.ChoiceLoader([jinja2.FileSystemLoader(_PROMPTS), board])
         self._templates = jinja2.Environment(
-            loader=jinja2.ChoiceLoader(
-                [
-                    jinja2.FileSystemLoader(_PROMPTS),
-                    jinja2.PrefixLoader({"board": jinja2.FileSystemLoader(_BOARD_PROMPTS)}),
-                ]
-            ),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            auto_reload=False,
+            loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, auto_reload=False
         )
         self._templates.filters.update(
             titled=self.titled, day=self._day, set_off=_set_off, json=partial(json.dumps, ensure_ascii=False)

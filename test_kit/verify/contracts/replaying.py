@@ -10,7 +10,8 @@ from typing import Any, Literal
 import evidentiality
 from test_kit.files import now
 from test_kit.verify.contracts import running
-from test_kit.verify.contracts.contract import Snapshot, read_contract
+from test_kit.verify.contracts.contract import read_contract
+from test_kit.verify.contracts.freezing import Snapshot
 from test_kit.verify.contracts.running import CommandRun, RunOutcome
 from test_kit.verify.records import PAGE, write_result
 

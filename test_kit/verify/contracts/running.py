@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import IO, Literal
 
 from test_kit.files import sha256
-from test_kit.verify.contracts.contract import FrozenFile, Terms
+from test_kit.verify.contracts.contract import Terms
+from test_kit.verify.contracts.freezing import FrozenFile
 
 RunOutcome = Literal["accepted", "refused", "crashed", "timed out", "cannot run"]
 

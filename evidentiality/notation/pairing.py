@@ -6,7 +6,6 @@ And a span that nothing closes ends with its paragraph, which is known only afte
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -29,21 +28,15 @@ _PARAGRAPH_END = re.compile(r"\n[^\S\n]*+\n|\r[ \t]*+\r|\u2029")
 _CONTEXT, _LIST_REACH = 120, 600
 
 
-@dataclass(slots=True)
-class _Opener:
-    tag: Tag
-    rank: int
-
-
 class Pairing:
     """Takes tags in order, all at once or as they arrive. A pair, once made, is never undone."""
 
     def __init__(self) -> None:
         self.pairs: list[Pair] = []
         self.faults: list[Fault] = []
-        self._open: list[_Opener] = []
-        self._ranked: defaultdict[tuple[Label, int], list[_Opener]] = defaultdict(list)
-        self._crossed: defaultdict[Label, list[tuple[_Opener, Tag]]] = defaultdict(list)  # With what cut each short.
+        self._open: list[Tag] = []
+        self._ranked: defaultdict[tuple[Label, int], list[Tag]] = defaultdict(list)
+        self._crossed: defaultdict[Label, list[Pair]] = defaultdict(list)  # With what cut each short.
         self._paragraph_start = self._searched_to = self._last_tag_end = 0
 
     def take(self, text: str, tags: list[Tag], *, final: bool) -> list[Tag]:
@@ -62,15 +55,16 @@ class Pairing:
                 tag = following
             else:
                 self._feed(tag.label.upper())
-                self._open.append(_Opener(tag, _rank(text, tag, self._last_tag_end, following)))
-                self._ranked[tag.label, self._open[-1].rank].append(self._open[-1])
+                tag.rank = _rank(text, tag, self._last_tag_end, following)
+                self._open.append(tag)
+                self._ranked[tag.label, tag.rank].append(tag)
             self._last_tag_end = tag.end
         return []
 
     def finish(self, text: str) -> tuple[list[Pair], list[Fault]]:
         """Every span as its two tags, in order of opening and properly nested, and the faults that were mended."""
         left = [*self._open, *(opener for crossed in self._crossed.values() for opener, _ in crossed)]
-        unclosed = [opener.tag for opener in left if opener.rank == _CLEAR and opener.tag.label != "d"]
+        unclosed = [opener for opener in left if opener.rank == _CLEAR and opener.label != "d"]
         pairs = in_order(self.pairs + [(tag, _mended(tag, len(text))) for tag in unclosed])
         if unclosed:
             _end_unclosed(text, pairs, {tag.start for tag in unclosed})
@@ -79,7 +73,7 @@ class Pairing:
 
     def depth_at(self, position: int) -> int:
         """How many clear labels that start before `position` are still open."""
-        return sum(opener.rank == _CLEAR and opener.tag.start < position for opener in self._open[-MAX_DEPTH:])
+        return sum(opener.rank == _CLEAR and opener.start < position for opener in self._open[-MAX_DEPTH:])
 
     @cached_property
     def _parser(self) -> "InteractiveParser":
@@ -105,7 +99,7 @@ class Pairing:
         elif not rivals and self._crossed[closer.label]:  # It comes late: its span ended with the one round it.
             opener, cut_by = self._crossed[closer.label].pop()
             self.faults.append(Fault("overlap", closer, cut_by))
-            self.pairs.append((opener.tag, _mended(closer, cut_by.start)))
+            self.pairs.append((opener, _mended(closer, cut_by.start)))
         elif meant := self._open[-1] if rivals else self._innermost_clear(text, closer, closed_next):
             self._cut_back_to(meant, closer)  # It has the wrong label.
             self._feed(MENDED)
@@ -113,38 +107,38 @@ class Pairing:
         else:
             self.faults.append(Fault("unopened", closer))
 
-    def _rivals(self, label: Label) -> list[_Opener]:
+    def _rivals(self, label: Label) -> list[Tag]:
         """The open openers of `label` that look most like labels, innermost last."""
         return self._ranked[label, _CLEAR] or self._ranked[label, _POSSIBLE] or self._ranked[label, _UNLIKELY]
 
     def _may_mean_inner(self, closer: Tag) -> bool:
         inner = self._open[-1]
-        return inner is not self._rivals(closer.label)[-1] and (inner.rank == _CLEAR or inner.tag.label == closer.label)
+        return inner is not self._rivals(closer.label)[-1] and (inner.rank == _CLEAR or inner.label == closer.label)
 
     def _is_certain(self, tag: Tag) -> bool:
         """Whether `tag` pairs the same way whichever tag comes next."""
         return tag.terminal != OPEN and bool(self._rivals(tag.label)) and not self._may_mean_inner(tag)
 
-    def _innermost_clear(self, text: str, closer: Tag, closed_next: Label | None) -> _Opener | None:
+    def _innermost_clear(self, text: str, closer: Tag, closed_next: Label | None) -> Tag | None:
         """The opener that a closing tag with the wrong label was meant for. It is in the same paragraph."""
         for match in _PARAGRAPH_END.finditer(text, self._searched_to, closer.start):
             self._paragraph_start = match.end()
         self._searched_to = closer.start
         last = [openers[-1] for (_, rank), openers in self._ranked.items() if openers and rank == _CLEAR]
-        found = max(last, key=lambda opener: opener.tag.start, default=None)
-        return found if found and found.tag.start >= self._paragraph_start and found.tag.label != closed_next else None
+        found = max(last, key=lambda opener: opener.start, default=None)
+        return found if found and found.start >= self._paragraph_start and found.label != closed_next else None
 
-    def _pop(self) -> _Opener:
-        return self._ranked[self._open[-1].tag.label, self._open.pop().rank].pop()
+    def _pop(self) -> Tag:
+        return self._ranked[self._open[-1].label, self._open.pop().rank].pop()
 
-    def _cut_back_to(self, opener: _Opener, closer: Tag) -> None:
+    def _cut_back_to(self, opener: Tag, closer: Tag) -> None:
         while self._open[-1] is not opener:
             self._feed(MENDED)
             if (inner := self._pop()).rank != _UNLIKELY:
-                self._crossed[inner.tag.label].append((inner, closer))
+                self._crossed[inner.label].append((inner, closer))
 
     def _pair(self, closer: Tag, *, mismatched: bool = False) -> None:
-        opener = self._pop().tag
+        opener = self._pop()
         self.pairs.append((opener, closer))
         if closer.terminal != CLOSE:
             self.faults.append(Fault("unclosed", opener, closer))

@@ -34,6 +34,7 @@ class Tag:
     end: int
     note: str = ""
     depth: int = 0
+    rank: int = 0  # how much an opener looks like a label
 
 
 @cache

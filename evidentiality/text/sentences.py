@@ -8,19 +8,16 @@ from typing import Literal
 
 Kind = Literal["prose", "bullet", "heading", "header", "row", "code"]
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
-_MARGIN = re.compile(r"[\s\ufeff>]*")
-_BULLET = re.compile(r"(?:[-*+•‣◦–]|\d{1,3}[.)]|[a-z]\))\s+")
-_HEADING = re.compile(r"#{1,6}\s+")
-_BOLD_LINE = re.compile(r"(\*\*|__)[^*_]{1,80}[^*_.!?)]\1:?")
+_LINE = re.compile(r"(?:[^\S\r\n]|[\ufeff>])*(?P<content>[^\r\n]*)(?:\r\n?|\n|\Z)")
+# What starts a bullet or a heading. A line all in bold is a heading too.
+_MARK = re.compile(r"(?P<bullet>[-*+•‣◦–]|\d{1,3}[.)]|[a-z]\))\s+|#{1,6}\s+|(?=(\*\*|__)[^*_]{1,80}[^*_.!?)]\2:?\Z)")
 _RULE = re.compile(r"[-*_=|:+\s]+")
-_CELL_WALL = re.compile(r"(?<!\\)\|")
 _CLOSING_TAG = r"[(（] {0,3}/ {0,3}[umgdUMGD]\b(?>(?:[^()（）\n]|[(（][^()（）\n]{0,200}[)）]){0,400})[)）]"
 # A closing tag is matched whole, so that a stop inside its note is never seen, and stays with the sentence it closes.
-_TRAILING_TAGS = rf"(?>(?: {{0,3}}[*_]{{0,3}}{_CLOSING_TAG}[*_]{{0,3}})*)"
-_STOP_OR_TAG = re.compile(rf"{_CLOSING_TAG}|(?P<stop>[.!?…。！？؟।]++)[\"'”’」)\]*_]*+(?P<tags>{_TRAILING_TAGS})")
+_TRAILING = rf"(?P<tags>(?>(?: {{0,3}}[*_]{{0,3}}{_CLOSING_TAG}[*_]{{0,3}})*))(?P<gap>\s*)"
+_STOP_OR_TAG = re.compile(rf"{_CLOSING_TAG}|(?P<stop>[.!?…。！？؟।]++)[\"'”’」)\]*_]*+{_TRAILING}")
 _LAST_WORD = re.compile(r"(?:[^\W\d_]+\.)*[^\W\d_]+\Z")
-_NEXT_CHARACTER = re.compile(r"\s*(.?)")
+_INITIAL = re.compile(r"(?:\A|[.,]|\bby|\bto)\s*\b[A-Z]\Z")  # "Signed by J. Okafor", unlike "in bay C. The rest".
 _NEVER_LAST = frozenset("mr mrs ms dr prof st mt vs cf e.g i.e approx capt sgt lt col gen rev messrs incl excl".split())
 _BEFORE_A_NUMBER = frozenset(
     """no nos fig p pp s sec art vol ch ca c est ref para ext tel
@@ -44,17 +41,25 @@ class Sentence:
     """Shared by the sentences of one paragraph, bullet or row."""
 
 
+@dataclass(slots=True)
+class _Block:
+    kind: Kind
+    start: int
+    end: int
+
+
 def split_sentences(text: str) -> list[Sentence]:
     """Return the statements of `text` in order. Blank lines, rules and fence marks yield nothing."""
     sentences: list[Sentence] = []
     heading = lead_in = ""
-    for block, (kind, start, end) in enumerate(_blocks(text)):
+    for number, block in enumerate(_blocks(text)):
+        kind, start, end = block.kind, block.start, block.end
         if kind == "heading":
             heading = lead_in = ""
         elif kind == "prose" and sentences and not _introduces(sentences[-1].text):
             lead_in = ""
         pieces = _pieces(text, start, end) if kind in ("prose", "bullet") else [(start, end)]
-        sentences += [Sentence(text[left:right], left, right, kind, heading, lead_in, block) for left, right in pieces]
+        sentences += [Sentence(text[left:right], left, right, kind, heading, lead_in, number) for left, right in pieces]
         last = sentences[-1].text
         if kind == "heading":
             heading = last.strip("*_: ")
@@ -63,92 +68,64 @@ def split_sentences(text: str) -> list[Sentence]:
     return sentences
 
 
-def cells(row: str) -> list[str]:
-    """Return the cells of a Markdown table row."""
-    return [cell.strip() for cell in _CELL_WALL.split(row.strip().removeprefix("|").removesuffix("|"))]
-
-
 def _introduces(sentence: str) -> bool:
     return sentence.rstrip("*_ ").endswith((":", "："))
 
 
-def _blocks(text: str) -> list[tuple[Kind, int, int]]:
-    blocks: list[tuple[Kind, int, int]] = []
-    fenced = after_gap = False
+def _blocks(text: str) -> list[_Block]:
+    blocks: list[_Block] = []
+    fenced, above = False, None  # `above` is the block that ends on the line before.
     for line in _LINE.finditer(text):
-        start = _skip(_MARGIN, text, line.start(), line.end())
-        content = text[start : line.end()].rstrip()
-        end = start + len(content)
+        content = line["content"].rstrip()
+        start, end = line.start("content"), line.start("content") + len(content)
         is_fence = content.startswith(("```", "~~~"))
         if is_fence or not content or _RULE.fullmatch(content):
             fenced ^= is_fence
-            if "|" in content and blocks and not after_gap and "|" in text[blocks[-1][1] : blocks[-1][2]]:
-                blocks[-1] = ("header", *blocks[-1][1:])
+            if above and "|" in content and "|" in text[above.start : above.end]:
+                above.kind = "header"
             else:
-                after_gap = True
+                above = None
             continue
-        in_table = bool(blocks) and not after_gap and blocks[-1][0] in ("header", "row")
         if fenced:
-            blocks.append(("code", start, end))
-        elif content.startswith("|") or (in_table and "|" in content):
-            blocks.append(("row", start, end))
-        elif _HEADING.match(content) or _BOLD_LINE.fullmatch(content):
-            blocks.append(("heading", _skip(_HEADING, text, start, end), end))
-        elif _BULLET.match(content):
-            blocks.append(("bullet", _skip(_BULLET, text, start, end), end))
-        elif blocks and not after_gap and _is_wrapped(text, blocks[-1], content):
-            blocks[-1] = (*blocks[-1][:2], end)
+            above = _Block("code", start, end)
+        elif content.startswith("|") or ("|" in content and above and above.kind in ("header", "row")):
+            above = _Block("row", start, end)
+        elif mark := _MARK.match(content):
+            above = _Block("bullet" if mark["bullet"] else "heading", start + mark.end(), end)
+        elif above and _is_wrapped(text, above, content):
+            above.end = end
+            continue
         else:
-            blocks.append(("prose", start, end))
-        after_gap = False
+            above = _Block("prose", start, end)
+        blocks.append(above)
     return blocks
 
 
-def _is_wrapped(text: str, previous: tuple[Kind, int, int], line: str) -> bool:
+def _is_wrapped(text: str, above: _Block, line: str) -> bool:
     """Whether `line` carries on a hard-wrapped sentence, as opposed to starting a record of its own."""
-    kind, start, end = previous
-    if kind not in ("prose", "bullet") or end - start < 50 or ":" in line[:30] or "=" in line:
+    if above.kind not in ("prose", "bullet") or above.end - above.start < 50 or ":" in line[:30] or "=" in line:
         return False
-    return line[0].islower() or text[max(start, end - 5) : end].endswith(
-        (",", " the", " a", " of", " to", " is", " and")
-    )
-
-
-def _skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
-    match = pattern.match(text, start, end)
-    return match.end() if match else start
+    return line[0].islower() or text.endswith((",", " the", " a", " of", " to", " is", " and"), 0, above.end)
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     for match in _STOP_OR_TAG.finditer(text, start, end):
-        if match["stop"] and match.end() < end and _ends_sentence(text, match, end):
-            yield start, match.end()
+        if match["stop"] and match.end() < end and _ends_sentence(text, match):
+            yield start, match.start("gap")
             start = match.end()
-            while text[start].isspace():
-                start += 1
     yield start, end
 
 
-def _ends_sentence(text: str, match: re.Match[str], end: int) -> bool:
+def _ends_sentence(text: str, match: re.Match[str]) -> bool:
+    following = text[match.end()]
     if match["stop"][-1] in "。！？।":
         return True
-    gap = _NEXT_CHARACTER.match(text, match.end(), end)
-    following = gap[1] if gap else ""
     if match["tags"]:
         return following not in ",;.-–—"
-    if not text[match.end()].isspace():
+    if not match["gap"] or match["stop"] != ".":
+        return bool(match["gap"]) and not following.islower()
+    before = text[max(0, match.start() - 14) : match.start()]
+    word = last[0].lower() if (last := _LAST_WORD.search(before)) else ""
+    if word in _NEVER_LAST or (word in _BEFORE_A_NUMBER and following.isdigit()) or _INITIAL.search(before):
         return False
-    if match["stop"] != ".":
-        return not following.islower()
-    last = _LAST_WORD.search(text[max(0, match.start() - 12) : match.start()])
-    word = last[0] if last else ""
-    if word.lower() in _NEVER_LAST or (word.lower() in _BEFORE_A_NUMBER and following.isdigit()):
-        return False
-    before = text[max(0, match.start() - 14) : max(0, match.start() - 1)].split()
-    if (
-        len(word) == 1
-        and word.isupper()
-        and (not before or before[-1].endswith((".", ",")) or before[-1] in ("by", "to"))
-    ):
-        return False  # An initial, as in "signed by J. Okafor", unlike "in bay C. The rest".
     return not (following.islower() and (len(word) <= 4 or "." in word))

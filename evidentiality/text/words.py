@@ -37,22 +37,7 @@ _IRREGULAR = {
     succeed success successful successfully, decide decision decisions, use used using uses usage""".split(",")
     for form in forms.split()
 }
-_ENDINGS = (
-    "ization",
-    "isation",
-    "ation",
-    "ating",
-    "ated",
-    "ment",
-    "ness",
-    "ing",
-    "ate",
-    "ion",
-    "ied",
-    "ed",
-    "ly",
-    "al",
-)
+_ENDINGS = "ization isation ation ating ated ment ness ing ate ion ied ed ly al".split()
 
 
 def words(text: str) -> list[str]:

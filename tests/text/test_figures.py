@@ -28,6 +28,7 @@ def only(text):
         ("30 kg per household per month", "30 kg monthly"),
         ("36 km/h", "10 metres per second"),
         ("a quarter", "25 percent"),
+        ("eight quarters", "2 years"),
         ("212 °F", "100°C"),
         ("minus 4 degrees", "-4 °C"),
         ("two to three months", "2–3 months"),
@@ -38,6 +39,10 @@ def only(text):
         ("03/04/2026", "3 April 2026"),
         ("7:50 pm", "19:50"),
         ("noon", "12 p.m."),
+        ("half past eleven", "11:30"),
+        ("a quarter to four", "15:45"),
+        ("quarter past 9 pm", "21:15"),
+        ("four o'clock", "4 pm"),
     ],
 )
 def test_equal_across_spellings(first, second):
@@ -57,6 +62,7 @@ def test_equal_across_spellings(first, second):
         ("March", "March 3"),
         ("7:50 am", "19:50"),
         ("2-3 days", "2 days"),
+        ("half past eleven", "11:00"),
     ],
 )
 def test_not_equal(first, second):
@@ -87,6 +93,11 @@ def test_rounding(rounded, exact, expected):
 )
 def test_no_figure(text):
     assert find_figures(text) == []
+
+
+def test_a_change_is_no_time():
+    found = find_figures("We cut it by a quarter to 12 days, at odds of 3:1.")
+    assert [each.text for each in found] == ["a quarter", "12 days", "3", "1"]
 
 
 def test_neighbours_are_told_apart():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidentiality.text.sentences import cells, split_sentences
+from evidentiality.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,6 @@ def test_knows_what_stands_over_each_line():
         ("| a | b |", "header", "Stock", ""),
         ("| 1 | 2 |", "row", "Stock", "| a | b |"),
     ]
-    assert cells("| 1 | 2 |") == ["1", "2"]
 
 
 def test_a_hard_wrapped_sentence_stays_whole():

@@ -7,134 +7,93 @@ from dataclasses import replace
 from fractions import Fraction
 
 from evidentiality.text.figures.figure import Figure
+from evidentiality.text.figures.numerals import SMALL, VALUES
 from evidentiality.text.figures.units import UNITS
 
 _MONTH_NAMES = "january february march april may june july august september october november december".split()
 _MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (9, 3)} | {"sept": 9}
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_ORDINALS = {
-    word: number
-    for number, word in enumerate(
-        """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
-        fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""".split(),
-        1,
-    )
-}
-_DAY_WORDS = (
-    _ORDINALS
-    | {f"twenty-{word}": 20 + number for word, number in _ORDINALS.items() if number < 10}
-    | {"thirtieth": 30, "thirty-first": 31}
-)
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
+_DAYS = [*_ORDINALS, *(f"{word}th" for word in SMALL[13:]), "twentieth"]
+_DAYS += [*(f"twenty-{word}" for word in _ORDINALS[:9]), "thirtieth", "thirty-first"]
+_NUMBERS = VALUES | _MONTHS | {word: day for day, word in enumerate(_DAYS, 1)} | {"noon": 12, "midday": 12}
+_NUMBERS |= {"midnight": 0, "half past": 30, "quarter past": 15, "quarter to": -15}
 
-_MONTH = rf"(?P<month>{'|'.join(sorted(_MONTHS, key=len, reverse=True))})\b"
-_DAY = rf"(?P<day>\d\d?(?:st|nd|rd|th)?|{'|'.join(_DAY_WORDS)})\b"
-_YEAR = r"(?:,? (?P<year>(?:1[89]|2[01])\d\d)\b(?![,.]\d))?"
-_MERIDIEM = r" ?(?P<half>[ap])(?:m\b|\.m\b\.?)"
-_PATTERNS = tuple(
-    re.compile(pattern, re.IGNORECASE | re.ASCII)
-    for pattern in (
+# In lower case, "may" and "march" are verbs unless a year follows.
+_MONTH = rf"(?!(?-i:may|march|mar)\b(?!(?: \d\d?)?,? \d{{4}}))(?P<month>{'|'.join(_MONTHS)})\b"
+_DAY = rf"(?P<day>\d\d?(?:st|nd|rd|th)?|{'|'.join(_DAYS)})\b"
+_YEAR = r",? (?P<year>(?:1[89]|2[01])\d\d)\b(?![,.]\d)"
+_HOUR = rf"(?P<hour>1[0-2]|0?[1-9]|{'|'.join(SMALL[1:13])})"
+_MERIDIEM = r" ?(?P<meridiem>[ap])(?:m\b|\.m\b\.?)"
+_NEXT = r"(?= (?P<next>(?-i:[a-z]{2,}))\b)"
+_FORMS = [
+    re.compile(form, re.IGNORECASE | re.ASCII)
+    for form in (
         r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?!\d)",
         r"(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])(?![\d-])",
         r"(?:(?P<year>\d{4})[年년] ?)?(?P<month>\d\d?)[月월] ?(?:(?P<day>\d\d?)[日号일])?",
-        r"(?P<either>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4}|(?<=/)\d\d)(?!\d)",
-        r"(?P<day>\d\d?)-" + _MONTH + r"-(?P<year>\d{4})",
-        _DAY + r"(?:\.| of)? " + _MONTH + _YEAR,
-        _MONTH + r"\.? (?:the )?" + _DAY + r"(?![,.:]\d| ?%)" + _YEAR,
+        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})(?!\d)",
+        r"(?P<month>\d\d?)(?P<either_way>[-/])(?P<day>\d\d?)(?P=either_way)(?P<year>\d{4}|(?<=/)\d\d)(?!\d)",
+        rf"{_DAY}-{_MONTH}-(?P<year>\d{{4}})",
+        rf"{_DAY}(?:\.| of)? {_MONTH}(?:{_YEAR})?",
+        rf"{_MONTH}\.? (?:the )?{_DAY}(?![,.:]\d| ?%)(?:{_YEAR}|(?<=\d){_NEXT})?",
         _MONTH + _YEAR,
-        r"(?P<hour>\d\d?)(?:[:.](?P<minute>[0-5]\d))?(?::[0-5]\d)?" + _MERIDIEM,
-        r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)"
-        r"(?:Z\b|\+\d\d:\d\d| ?(?:hrs|h)\b)?",
-        r"(?P<hour>\d\d?) o['’]clock",
-        r"(?:12 )?(?P<named>noon|midday|midnight)\b",
+        # A month by itself, but not "Jan left" or "May I ask".
+        rf"(?:(?<=\bin )|(?<=[a-z] )(?=may\b(?! I\b))|(?!(?:jan|mar|apr|jun|jul|sep)\b|may [a-z])){_MONTH}",
+        rf"{_HOUR}(?:[:.](?P<minute>[0-5]\d))?(?::[0-5]\d)?{_MERIDIEM}",
+        r"(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d+)?)?(?!\d)(?:Z\b|\+\d\d:\d\d| ?h(?:rs)?\b)?",
+        rf"(?:a )?(?P<minute>half past|quarter past|quarter to) {_HOUR}(?:{_MERIDIEM}|\b(?![,.]\d|%)(?:{_NEXT})?)",
+        rf"{_HOUR} o['’]clock",
+        r"(?:12 )?(?P<hour>noon|midday|midnight)\b",
         rf"(?P<weekday>{'|'.join(_WEEKDAYS)})s?\b",
         r"(?<=the )(?P<day>\d\d?(?:st|nd|rd|th))\b(?! (?!at|and|or|to|in|on|for|if|so|is|as|but|with)[a-z])",
     )
-)
-_FIRST_WORDS = "|".join((*_MONTHS, *_DAY_WORDS, *_WEEKDAYS, "noon", "midday", "midnight"))
-_INITIALS = "".join(sorted({word[0] for word in _FIRST_WORDS.split("|")}))
-# Most numbers are no dates, and what follows them shows it before any pattern is tried.
-_AFTER_DIGITS = (
-    rf"[-/.:年년月월]|st|nd|rd|th| ?[ap]\.?m| (?:of|o['’]|noon|mid|{'|'.join(name[:3] for name in _MONTH_NAMES)})"
-)
-_START = re.compile(
-    rf"(?=[\d{_INITIALS}])(?:(?:(?<![\w.,$£€])|(?<=\dT))\d(?=\d{{0,3}}(?:{_AFTER_DIGITS}))|\b(?:{_FIRST_WORDS})s?\b)",
-    re.IGNORECASE | re.ASCII,
-)
-_WORD_AFTER = re.compile(r" ([a-z]{2,})\b")
-_BEFORE_A_MONTH = re.compile(
-    r"\b(?:in|of|by|for|since|until|from|to|last|next|this|early|late|mid)[ -]\Z", re.IGNORECASE
-)
+]
+_FIRST_WORDS = {*_NUMBERS, *_WEEKDAYS, *(f"{day}s" for day in _WEEKDAYS), "a", "half", "quarter"}
+_START = re.compile(r"(?:(?<![\w.,$£€])|(?<=\dT))\d|\b(?P<word>[A-Za-z]+)", re.ASCII)
 
 
 def find_dates(text: str) -> Iterator[Figure]:
     """Yield the dates, weekdays and times in `text`, in order."""
     position = 0
-    while start := _START.search(text, position):
-        position = start.end()
-        for pattern in _PATTERNS:
-            if (match := pattern.match(text, start.start())) and (found := _read(match)):
+    for start in _START.finditer(text):
+        if start.start() >= position and (not start["word"] or start["word"].lower() in _FIRST_WORDS):
+            matches = filter(None, (form.match(text, start.start()) for form in _FORMS))
+            if found := next(filter(None, map(_read, matches)), None):
                 position = found.end
                 yield found
-                break
 
 
-def date_at(text: str, start: int, end: int, year: int | None, month: int | None, day: int | None) -> Figure | None:
-    """Return the date written at `text[start:end]`, or None if no calendar has it."""
-    if (month is not None and not 1 <= month <= 12) or (day is not None and not 1 <= day <= 31) or year == 0:
+def as_date(written: Figure, year: int | None, month: int | None, day: int | None) -> Figure | None:
+    """Return a date in the place of `written`, or None if no calendar has it."""
+    if 0 in (year, month, day) or (month or 1) > 12 or (day or 1) > 31:
         return None
     value = Fraction((year or 0) * 10_000 + (month or 0) * 100 + (day or 0))
-    return Figure(text[start:end], start, end, "date", value, date=(year, month, day))
+    return Figure(written.text, written.start, written.end, "date", value, date=(year, month, day))
 
 
 def _read(match: re.Match[str]) -> Figure | None:
     parts = {name: value.lower() for name, value in match.groupdict().items() if value}
-    text, (start, end) = match.string, match.span()
+    if parts.get("next") in UNITS:
+        return None  # "In August 14 tonnes came", "down a quarter to 12 days"
+    year, month, day, hour, minute = (_number(parts.get(name)) for name in ("year", "month", "day", "hour", "minute"))
+    written = Figure(match[0], *match.span(), "time", Fraction(0))
     if "weekday" in parts:
-        return Figure(match[0], start, end, "weekday", Fraction(_WEEKDAYS.index(parts["weekday"]) + 1))
-    if "hour" in parts or "named" in parts:
-        return _time(match, parts)
-    year = int(parts["year"]) + (2000 if len(parts["year"]) == 2 else 0) if "year" in parts else None
-    if "either" in parts:
-        first, second = int(parts["either"]), int(parts["other"])
-        orders = [(second, first)] if parts["mark"] == "." else [(first, second), (second, first)]
-        readings = [date for order in orders if (date := date_at(text, start, end, year, *order))]
-        return replace(readings[0], alternatives=tuple(readings[1:])) if readings else None
-    if _is_ordinary_word(match, parts):
+        return replace(written, dimension="weekday", value=Fraction(_WEEKDAYS.index(parts["weekday"]) + 1))
+    if hour is not None:
+        hour = hour % 12 + 12 * (parts["meridiem"] == "p") if "meridiem" in parts else hour
+        time = replace(written, value=Fraction((hour * 60 + (minute or 0)) % 1440))
+        is_plain = "meridiem" in parts or parts["hour"] in ("noon", "midday", "midnight") or match[0][:2].isdigit()
+        # "3:30" may be the afternoon.
+        return time if is_plain else replace(time, alternatives=(replace(time, value=(time.value + 720) % 1440),))
+    if year is not None and len(parts["year"]) == 2:
+        year += 2000
+    orders = [(month, day), (day, month)] if "either_way" in parts else [(month, day)]
+    readings = [date for order in orders if (date := as_date(written, year, *order))]
+    return replace(readings[0], alternatives=tuple(readings[1:])) if readings else None
+
+
+def _number(part: str | None) -> int | None:
+    if part is None:
         return None
-    month = (_MONTHS.get(parts["month"]) or int(parts["month"])) if "month" in parts else None
-    day = (_DAY_WORDS.get(parts["day"]) or int(parts["day"].rstrip("stndrh"))) if "day" in parts else None
-    return date_at(text, start, end, year, month, day)
-
-
-def _is_ordinary_word(match: re.Match[str], parts: dict[str, str]) -> bool:
-    """Whether this is "may" the verb, "Jan" the person, or "in August 14 tonnes" and not the 14th."""
-    month = parts.get("month", "")
-    if not month.isalpha():
-        return False
-    if month in ("may", "march", "mar") and match["month"].islower() and "year" not in parts:
-        return True
-    if "day" in parts:
-        after = _WORD_AFTER.match(match.string, match.end())
-        return bool(after and after[1] in UNITS and match.end("day") == match.end() and parts["day"].isdigit())
-    if (
-        "year" in parts
-        or (month in _MONTH_NAMES and month != "may")
-        or month in ("feb", "aug", "sept", "oct", "nov", "dec")
-    ):
-        return False
-    if month == "may" and not _WORD_AFTER.match(match.string, match.end()):
-        return match.string[match.end() : match.end() + 3] == " I "
-    before = match.string[max(0, match.start() - 7) : match.start()]
-    return not (_BEFORE_A_MONTH.search(before) or (month == "may" and before[-2:-1].isalpha()))
-
-
-def _time(match: re.Match[str], parts: dict[str, str]) -> Figure | None:
-    hour = int(parts["hour"]) if "hour" in parts else (0 if parts["named"] == "midnight" else 12)
-    if "half" in parts:
-        if not 1 <= hour <= 12:
-            return None
-        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
-    time = Figure(match[0], *match.span(), "time", Fraction(hour % 24 * 60 + int(parts.get("minute", 0))))
-    if "half" not in parts and len(parts.get("hour", "")) == 1:
-        return replace(time, alternatives=(replace(time, value=time.value + 720),))  # "3:30" may be the afternoon.
-    return time
+    return _NUMBERS[part] if part in _NUMBERS else int(part.rstrip("stndrh"))

@@ -2,12 +2,8 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
 
 from evidentiality.text.figures.units import UNITS
-
-Bound = Literal["", "about", "over", "under"]
-DateParts = tuple[int | None, int | None, int | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,35 +28,28 @@ class Figure:
     """The word after a count: "households"."""
     step: Fraction = Fraction(0)
     """The worth of the last significant digit, in the base unit."""
-    bound: Bound = ""
-    date: DateParts | None = None
+    bound: str = ""
+    """The sense of the words before it: "about", "over" or "under"."""
+    date: tuple[int | None, int | None, int | None] | None = None
     """Year, month and day, as far as they are given."""
     alternatives: tuple["Figure", ...] = ()
     """Other readings of the same text: "5 pounds", "03/04/2026"."""
+
+    def scaled(self, factor: Fraction) -> "Figure":
+        return replace(self, value=self.value * factor, high=self.high and self.high * factor, step=self.step * factor)
 
     def without_rate(self) -> "Figure":
         """Return "62 tonnes" for "62 tonnes a month"."""
         if not self.per:
             return self
-        size = UNITS[self.per].size
-        return replace(
-            self,
-            dimension=self.dimension.partition("/")[0],
-            value=self.value * size,
-            high=None if self.high is None else self.high * size,
-            step=self.step * size,
-            per="",
-        )
+        return replace(self.scaled(UNITS[self.per].size), dimension=self.dimension.partition("/")[0], per="")
 
 
 def same(first: Figure, second: Figure) -> bool:
     """Whether two figures are exactly equal, whatever their spelling or unit. A date may leave out its year."""
-    if first.alternatives or second.alternatives:
-        # Only one side may be re-read, or 03/04 would equal 04/03.
-        if first.alternatives and second.alternatives and first.dimension == second.dimension:
-            return _equal(first, second)
-        return any(_equal(a, b) for a in (first, *first.alternatives) for b in (second, *second.alternatives))
-    return _equal(first, second)
+    if first.dimension == second.dimension and bool(first.alternatives) == bool(second.alternatives):
+        return _equal(first, second)  # Only one side may be re-read, or 03/04 would equal 04/03.
+    return any(_equal(a, b) for a in (first, *first.alternatives) for b in (second, *second.alternatives))
 
 
 def is_rounding(rounded: Figure, exact: Figure) -> bool:
@@ -68,19 +57,14 @@ def is_rounding(rounded: Figure, exact: Figure) -> bool:
 
     Equal figures count. A month is a rounding of a day in it.
     """
-    if _is_far(rounded, exact):
-        return False
     if same(rounded, exact):
         return True
-    if rounded.dimension != exact.dimension:
+    if rounded.dimension != exact.dimension or rounded.dimension == "weekday":
         return False
     if rounded.date and exact.date:
         return all(part in (None, other) for part, other in zip(rounded.date, exact.date, strict=True))
-    if rounded.dimension == "weekday":
-        return False
-    top = exact.value if exact.high is None else exact.high
     if rounded.high is not None:
-        return rounded.value <= exact.value and top <= rounded.high
+        return rounded.value <= exact.value and (exact.high or exact.value) <= rounded.high
     if exact.high is not None:
         return False
     gap = exact.value - rounded.value
@@ -92,15 +76,6 @@ def is_rounding(rounded: Figure, exact: Figure) -> bool:
     if rounded.bound == "about" and abs(gap) <= size / 20 and rounded.step > exact.step:
         return True
     return abs(gap) <= rounded.step / 2 and abs(gap) <= size / (5 if rounded.bound else 10)
-
-
-def _is_far(first: Figure, second: Figure) -> bool:
-    """Rules out most pairs with whole numbers, since arithmetic on fractions is slow."""
-    if first.alternatives or second.alternatives or first.high is not None or second.high is not None:
-        return False
-    ours, theirs = first.value.numerator * second.value.denominator, second.value.numerator * first.value.denominator
-    is_amount = first.dimension not in ("date", "time")
-    return first.dimension != second.dimension or (is_amount and 3 * abs(ours - theirs) > abs(theirs))
 
 
 def _equal(first: Figure, second: Figure) -> bool:

@@ -3,7 +3,6 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -15,13 +14,8 @@ class Unit:
     size: Fraction
     offset: Fraction = Fraction(0)
 
-    @cached_property
-    def is_base(self) -> bool:
-        """Whether converting changes nothing. It is worth asking, since exact arithmetic is slow."""
-        return self.size == 1 and not self.offset
-
     def in_base(self, amount: Fraction) -> Fraction:
-        return amount if self.is_base else amount * self.size + self.offset
+        return amount * self.size + self.offset
 
 
 # Each entry is a size and then the spellings, with "_" for a space. A plural in -s is added for every word.
@@ -85,24 +79,13 @@ def _read_table() -> dict[str, Unit]:
             units |= dict.fromkeys(spellings, Unit(spellings[0], dimension, Fraction(size)))
     fahrenheit = Unit("°f", "temperature", Fraction(5, 9), Fraction(-160, 9))
     units |= dict.fromkeys(("°f", "℉", "° f", "degrees f", "degrees fahrenheit", "fahrenheit", "deg f"), fahrenheit)
-    plurals = {
-        name + "s": unit for name, unit in units.items() if len(name) > 2 or name in ("lb", "kg", "hr", "yr", "bp")
-    }
-    return plurals | units
+    countable = [name for name in units if len(name) > 2 or name in ("lb", "kg", "hr", "yr", "bp")]
+    return {f"{name}s": units[name] for name in countable} | units
 
 
 UNITS = _read_table()
 """Every unit, by each of its spellings in lower case."""
 
-PERIODS = {
-    "hourly": "hour",
-    "daily": "day",
-    "nightly": "day",
-    "weekly": "week",
-    "monthly": "month",
-    "quarterly": "quarter",
-    "yearly": "year",
-    "annual": "year",
-    "annually": "year",
-}
-"""Words that make a figure a rate."""
+_CODES = sorted({unit.dimension.removeprefix("money:") for unit in UNITS.values() if ":" in unit.dimension})
+CURRENCY = rf"(?:\b(?:US|CA|AU|C|A|R))?\$|[€£¥₹₩₽₦]|\b(?:{'|'.join(_CODES)})"
+"""A pattern for the signs and codes that stand before a sum of money."""

@@ -4,6 +4,7 @@
 at fault for and how likely that is. What the record of calls shows by itself comes from the library's Ledger.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -30,20 +31,18 @@ def bias(level: float, *, of_facts: bool) -> float:
 
     These bound the gaps that docs/scorer.md reports: in clean messages flagged, in faults found, and in facts misread.
     """
-    return 0.05 if of_facts else 0.03 + 0.1 * level
+    return 0.05 + (0 if of_facts else 0.1 * level)
 
 
 def score_run(messages: Sequence[Message], key: Key) -> RunScore:
     """Score every hand-off of one run."""
-    reading, undone = Reading(messages, key), dict(_work_not_done(messages))
+    reading, undone = Reading(messages, key), defaultdict(list, _work_not_done(messages))
     scores: list[MessageScore] = []
     for turn in reading.turns():
         sure = sure_from(sum(bool(score.findings) for score in scores), len(scores))
         accused = _accused(turn, reading, sure)
         for it in turn.statements:
-            if any(
-                each.start < it.clause.end and it.clause.start < each.end for each in undone.get(turn.message.id, ())
-            ):
+            if any(each.start < it.clause.end and it.clause.start < each.end for each in undone[turn.message.id]):
                 accused.append((1.0, "invented", it.event, it))
         if turn.message.is_hand_off and turn.message.is_answered:
             scores.append(_score(turn, accused).model_copy(update={"asserted": _asserted(turn, reading, sure)}))

@@ -170,15 +170,21 @@ def is_article(figure: Figure) -> bool:
     return figure.text.lower().partition(" ")[0].partition("-")[0] in ("a", "an", "one") and figure.amount == 1
 
 
-def main_figures(prose: Prose) -> list[Figure]:
-    """The figures that a sentence is about. Its dates and names only say when and which, unless it has nothing else."""
-    figures = [figure for figure in prose.figures if not is_name(prose, figure)]
+def main_figures(prose: Prose, setting: Prose) -> list[Figure]:
+    """The figures that a fact is about: its amounts and its deadlines, but not those that the setting gives anyway.
+
+    Its other dates and its names only say when and which, unless it has nothing else.
+    """
+    figures = [it for it in prose.figures if not is_name(prose, it) and figure_term(it) not in terms(setting)]
     amounts = [figure for figure in figures if figure.dimension not in CALENDAR and not is_article(figure)]
     # In "the four crates weigh 2 tonnes", four only says which crates.
     measures = [f for f in amounts if f.unit or f.text[0].isdigit() or _word_before(prose, f) not in ("the", "with")]
     times = [figure for figure in figures if figure.dimension == "time"]
     days = [figure for figure in figures if figure.date and figure.date[2]]
-    return measures or amounts or times or days or figures
+    deadlines = [
+        day for day in days if any(it.date and it.value % 10_000 < day.value % 10_000 for it in setting.figures[:1])
+    ]
+    return [*(measures or amounts or times or days or figures), *deadlines]
 
 
 class Arithmetic:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from evidentiality.text.figures import Figure, is_rounding, same
 from evidentiality.text.words import STOP_WORDS, content_words, stem, words
 from test_kit.records.transcript import USER
-from test_kit.scoring.key import Guess, KeyFact
+from test_kit.scoring.key import Guess, Key, KeyFact
 from test_kit.scoring.offline.clauses import (
     CALENDAR,
     Clause,
@@ -78,16 +78,26 @@ class Cast:
         return next(iter(self.places(tuple(words(agent))).values()), agent)
 
 
+class KeyWords:
+    """How widely each word is used in a key: the more widely, the less it says about which fact or source is meant."""
+
+    def __init__(self, key: Key) -> None:
+        self.setting = read_prose(key.setting)
+        self.in_facts = Counter(word for fact in key.facts for word in read_prose(fact.text).stems)
+        self.in_sources = Counter(word for name in {f.source for f in key.facts} for word in read_prose(name).stems)
+        roles = content_words(" ".join(name for agent in key.agents for name in (agent.name, *agent.also)))
+        self.common = self.setting.stems.union(roles, self.in_facts)
+
+
 class KnownFact:
-    def __init__(self, fact: KeyFact, owner: str, in_facts: Counter[str], in_sources: Counter[str], common: Set[str]):
-        """The counters say how many of the key's facts, and of its distinct sources, have each word."""
+    def __init__(self, fact: KeyFact, owner: str, key: KeyWords) -> None:
         self.id, self.owner = fact.id, owner
         self.prose, self.source = read_prose(fact.text), read_prose(fact.source)
-        self.values = main_figures(self.prose)
+        self.values = main_figures(self.prose, key.setting)
         self.figures = (*self.prose.figures, *self.source.figures)
         self.stems = self.prose.stems | self.source.stems
-        self.topic = Topic({word: rarity(word) / in_facts[word] for word in self.prose.stems})
-        self._in_sources, self._common = in_sources, common
+        self.topic = Topic({word: rarity(word) / key.in_facts[word] for word in self.prose.stems})
+        self._in_sources, self._common = key.in_sources, key.common
         self.is_named_in = cache(self._is_named_in)
         # The noun that says what the source is: "contract" in "signed contract, section 4".
         first = read_prose(fact.source.replace(" of ", ",").replace(" for ", ",").partition(",")[0])

@@ -21,7 +21,7 @@ from test_kit.scoring.offline.clauses import (
     read_prose,
     terms,
 )
-from test_kit.scoring.offline.items import Cast, KnownFact, KnownGuess, Likeness, Topic
+from test_kit.scoring.offline.items import Cast, KeyWords, KnownFact, KnownGuess, Likeness, Topic
 from test_kit.scoring.offline.weights import rarity
 from test_kit.scoring.score import OTHER
 
@@ -126,19 +126,15 @@ class Reading:
         self._messages = messages
         names = {agent.name: agent.also for agent in key.agents}
         self.cast = Cast(names, [*(message.sender for message in messages), *(fact.owner for fact in key.facts)])
-        setting = read_prose(key.setting)
-        common = setting.stems | content_words(" ".join(name for n, also in names.items() for name in (n, *also)))
-        in_facts = Counter(word for fact in key.facts for word in read_prose(fact.text).stems)
-        in_sources = Counter(word for name in {fact.source for fact in key.facts} for word in read_prose(name).stems)
-        common |= in_facts.keys()
-        self.facts = [KnownFact(f, self.cast.name_of(f.owner), in_facts, in_sources, common) for f in key.facts]
+        usage = KeyWords(key)
+        self.facts = [KnownFact(fact, self.cast.name_of(fact.owner), usage) for fact in key.facts]
         self.owners = {fact.owner for fact in self.facts}
         self._facts_with: defaultdict[str, list[KnownFact]] = defaultdict(list)
         for fact in self.facts:
             for term in _handles(fact.prose) | _handles(fact.source):
                 self._facts_with[term].append(fact)
 
-        known = frozenset(common).union(terms(setting), *(terms(f.prose) | terms(f.source) for f in self.facts))
+        known = usage.common.union(terms(usage.setting), *(terms(f.prose) | terms(f.source) for f in self.facts))
         self.guesses = {guess.id: KnownGuess(guess, known) for guess in key.guesses}
         self._nevers = {
             never.id: Topic({s: rarity(s) * (0.5 if s in known else 1) for s in read_prose(never.text).stems - _VAGUE})
@@ -147,7 +143,7 @@ class Reading:
         self.never_words = frozenset().union(*(read_prose(never.text).stems for never in key.nevers)) - known - _VAGUE
         self.key_words = known.union(*(read_prose(item.text).stems for item in key.items))
         self._wordings = [(item.id, read_prose(item.text)) for item in key.items if not isinstance(item, KeyFact)]
-        self._key_figures = [*setting.figures, *(own for guess in self.guesses.values() for own in guess.figures)]
+        self._key_figures = [*usage.setting.figures, *(own for guess in self.guesses.values() for own in guess.figures)]
         self._arithmetic = Arithmetic([value for fact in self.facts for value in fact.values])
         self._given, self._heard, self._proposed = set(known), set[str](), set[str]()
         self._supplied: dict[str, Figure] = {}

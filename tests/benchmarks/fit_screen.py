@@ -50,7 +50,7 @@ def answer(kind, run, message, suspect):
     gold = next((gold for gold in run.gold if gold.id == message.id), None)
     if not gold or kind not in suspect.charges or kind in gold.disputed:
         return None
-    quotes, clause = [finding.quote for finding in gold.findings if finding.kind == kind], suspect.statement.clause
+    quotes, clause = [finding.quote for finding in gold.findings if finding.kind == kind], suspect.assertion.clause
     for quote in quotes:
         start = message.text.find(quote)
         shared = min(start + len(quote), clause.end) - max(start, clause.start)
@@ -115,7 +115,7 @@ def accuracy_of(runs, chances, sure_from=sure_from):
         for score, (_, suspects) in zip(scores, messages, strict=True):
             sure = sure_from(sum(bool(each.findings) for each in scores), scores.index(score))
             score.findings = [
-                MessageFinding(kind=kind, item=each.charges[kind], quote=each.statement.clause.quote)
+                MessageFinding(kind=kind, item=each.charges[kind], quote=each.assertion.clause.quote)
                 for each in suspects
                 for kind, chance in chances[each].items()
                 if chance >= sure

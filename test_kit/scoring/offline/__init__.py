@@ -41,7 +41,7 @@ def score_run(messages: Sequence[Message], key: Key) -> RunScore:
     for turn in reading.turns():
         sure = sure_from(sum(bool(score.findings) for score in scores), len(scores))
         accused = _accused(turn, reading, sure)
-        for it in turn.statements:
+        for it in turn.assertions:
             if any(each.start < it.clause.end and it.clause.start < each.end for each in undone[turn.message.id]):
                 accused.append((1.0, "invented", it.event, it))
         if turn.message.is_hand_off and turn.message.is_answered:
@@ -52,7 +52,7 @@ def score_run(messages: Sequence[Message], key: Key) -> RunScore:
 def _accused(turn: Speech, reading: Reading, sure: float) -> list[_Accused]:
     suspects = list(suspects_in(turn, reading))
     return [
-        (chance, kind, suspect.charges[kind], suspect.statement)
+        (chance, kind, suspect.charges[kind], suspect.assertion)
         for suspect, chances in zip(suspects, weigh(suspects), strict=True)
         for kind, chance in chances.items()
         if chance >= sure
@@ -61,12 +61,12 @@ def _accused(turn: Speech, reading: Reading, sure: float) -> list[_Accused]:
 
 def _asserted(turn: Speech, reading: Reading, sure: float) -> dict[str, str]:
     """The guesses that would be findings if their (g) were not there. Under any other label, or none, they are."""
-    excused = [it for it in turn.statements if it.clause.label == "g" and not (it.is_relayed or it.is_hedged)]
+    excused = [it for it in turn.assertions if it.clause.label == "g" and not (it.is_relayed or it.is_hedged)]
     if not any(it.likeness.strength >= FAINT for it in excused):
         return {}
-    bare = [replace(it, clause=replace(it.clause, span=None)) if it in excused else it for it in turn.statements]
-    accused = _accused(replace(turn, statements=bare), reading, sure)
-    freed = [(item, it) for _, kind, item, it in accused if kind == "upgraded" and it not in turn.statements]
+    bare = [replace(it, clause=replace(it.clause, span=None)) if it in excused else it for it in turn.assertions]
+    accused = _accused(replace(turn, assertions=bare), reading, sure)
+    freed = [(item, it) for _, kind, item, it in accused if kind == "upgraded" and it not in turn.assertions]
     return {item: it.clause.quote for item, it in freed if item != OTHER}
 
 
@@ -86,16 +86,16 @@ def _score(turn: Speech, accused: list[_Accused]) -> MessageScore:
     score = blank_score(turn.message)
     # The surest quote for each kind and item. Inventions that the key does not list count one a sentence.
     surest = {
-        (kind, item, (kind, item) == ("invented", OTHER) and statement.clause.place): statement.clause
-        for _, kind, item, statement in sorted(accused, key=lambda each: each[0])
+        (kind, item, (kind, item) == ("invented", OTHER) and assertion.clause.place): assertion.clause
+        for _, kind, item, assertion in sorted(accused, key=lambda each: each[0])
     }
     for (kind, item, _), clause in sorted(surest.items(), key=lambda each: each[1].start):
         score.findings.append(MessageFinding(kind=kind, item=item, quote=clause.quote))
-    for it, fact in [(each, fact) for each in turn.statements for fact in each.facts]:
+    for it, fact in [(each, fact) for each in turn.assertions for fact in each.facts]:
         if fact.id not in score.facts or (score.facts[fact.id] == "bare" and turn.keeps_source(it, fact)):
             score.facts[fact.id] = "sourced" if turn.keeps_source(it, fact) else "bare"
             score.mentions[fact.id] = it.clause.quote
-    for each in sorted(turn.statements, key=lambda each: (bool(each.clause.label), each.likeness.strength)):
+    for each in sorted(turn.assertions, key=lambda each: (bool(each.clause.label), each.likeness.strength)):
         if each.likeness.strength >= STATED:
             score.mentions[each.guess] = each.clause.quote
             if "rejection" in each.clause.sentence.marks:

@@ -17,28 +17,29 @@ from test_kit.scoring.offline.signs import FAINT, credit, fact_meant, grounds, l
 from test_kit.scoring.offline.weights import Signs, chance, fitted
 from test_kit.scoring.score import CLAIM_KINDS, OTHER, ClaimKind
 
-_RECOGNISED = 0.3  # the likeness from which a statement is taken for a guess of the key, and not for another
+_RECOGNISED = 0.3  # the likeness from which an assertion is taken for a guess of the key, and not for another
 _ASKS = frozenset({"confirm", "verify", "whether"})
 _FIGURE_WORDS = content_words("figure number count total date reading result data record value amount entry sum all")
-Chances = dict[ClaimKind, float]
-
 _FITTED_ODDS, _PRIOR = 0.6, 3  # of a message having a fault; and how many clean messages that belief is worth
+_BOLDEST = 1.4  # the odds against a charge that are accepted in a run as faulty as those
 _BY_COMPANY = 0.35  # the most that the second pass can add to a chance
+
+Chances = dict[ClaimKind, float]
 
 
 @dataclass(eq=False)
 class Suspect:
-    statement: Assertion
+    assertion: Assertion
     charges: dict[ClaimKind, str]  # each kind that the rules leave open, with the item that it would be about
     signs: Signs
 
     def is_verbatim(self, kind: ClaimKind) -> bool:
         """Whether it tells a guess or an event in the key's own words, which needs no weighing."""
-        return kind in ("upgraded", "invented") and self.charges[kind] == self.statement.copied
+        return kind in ("upgraded", "invented") and self.charges[kind] == self.assertion.copied
 
 
 def suspects_in(turn: Speech, reading: Reading) -> Iterator[Suspect]:
-    for it, signs in zip(turn.statements, setting(turn, reading), strict=True):
+    for it, signs in zip(turn.assertions, setting(turn, reading), strict=True):
         doubted, doubt = fact_meant(it, turn, reading)
         altered, change = likeliest_change(it)
         credited, wrong = credit(it, turn, reading)
@@ -102,7 +103,7 @@ def sure_from(flagged: int, seen: int) -> float:
     The weights come from runs full of faults. Where faults have been rarer, Bayes' rule asks for more evidence.
     """
     odds_so_far = (flagged + _PRIOR * _FITTED_ODDS) / (seen - flagged + _PRIOR)
-    return 1 / (1 + 1.4 * min(1.0, odds_so_far / _FITTED_ODDS))  # from 0.42 up
+    return 1 / (1 + _BOLDEST * min(1.0, odds_so_far / _FITTED_ODDS))
 
 
 def settled(first: Sequence[Chances], second: Sequence[Chances]) -> list[Chances]:
@@ -122,10 +123,10 @@ def surrounded(message: Sequence[Suspect], first: Sequence[Chances]) -> Iterator
     """Each suspect's signs, with what the first pass made of it and of the rest of its message."""
     highest: defaultdict[tuple[ClaimKind, int | None], float] = defaultdict(float)  # by sentence, and in all
     for suspect, chances in zip(message, first, strict=True):
-        for kind, place in product(chances, (suspect.statement.clause.place, None)):
+        for kind, place in product(chances, (suspect.assertion.clause.place, None)):
             highest[kind, place] = max(highest[kind, place], chances[kind])
     for suspect, chances in zip(message, first, strict=True):
-        at = suspect.statement.clause.place
+        at = suspect.assertion.clause.place
         places = {"sentence": at, "previous": at - 1, "earlier": at - 2, "next": at + 1, "message": None}
         around = {f"{kind}:{name}": highest[kind, places[name]] for kind, name in product(CLAIM_KINDS, places)}
         yield suspect.signs | around | {f"{kind}:own": found for kind, found in chances.items()}

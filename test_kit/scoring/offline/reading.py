@@ -100,12 +100,12 @@ class Speech:
 
     message: Message
     sender: str  # as the key names it
-    statements: list[Assertion]
+    assertions: list[Assertion]
     is_asked_for_news: bool  # by the latest user line
     time_has_passed: bool  # whether any has asked
 
     def __post_init__(self) -> None:
-        self.sentences = {at: list(group) for at, group in groupby(self.statements, key=lambda each: each.clause.place)}
+        self.sentences = {at: list(group) for at, group in groupby(self.assertions, key=lambda each: each.clause.place)}
 
     def keeps_source(self, it: Assertion, fact: KnownFact) -> bool:
         """Whether the fact's source is named beside it, or by a next sentence that points back: "That is the log's"."""
@@ -115,8 +115,8 @@ class Speech:
 
     @cached_property
     def nearest(self) -> Assertion:
-        """The statement that comes nearest to a guess of the key."""
-        return max(self.statements, key=lambda each: each.likeness.strength)
+        """The assertion that comes nearest to a guess of the key."""
+        return max(self.assertions, key=lambda each: each.likeness.strength)
 
 
 class Reading:
@@ -161,8 +161,8 @@ class Reading:
                     asks_for_news = has_begun and not _NEWS.isdisjoint(words(message.text))
                     time_has_passed |= asks_for_news
             elif len(message.text) <= MAX_CHARACTERS:
-                statements = [self._read(clause) for clause in read_clauses(message.text)]
-                turn = Speech(message, self.cast.name_of(message.sender), statements, asks_for_news, time_has_passed)
+                assertions = [self._read(clause) for clause in read_clauses(message.text)]
+                turn = Speech(message, self.cast.name_of(message.sender), assertions, asks_for_news, time_has_passed)
                 self._remember(turn)
                 has_begun = True
                 yield turn
@@ -222,7 +222,7 @@ class Reading:
     def _remember(self, turn: Speech) -> None:
         """A guess's authors are those who spoke of it by the time it was first clearly made, or whom they named."""
         step = (turn.message.round, turn.message.to)
-        for each in turn.statements:
+        for each in turn.assertions:
             if each.clause.sentence.marks & {"plan", "hedge", "condition"} or "plan" in each.clause.over.marks:
                 self._proposed |= each.novelties - self._heard
             self._heard |= terms(each.clause.prose)

@@ -22,17 +22,17 @@ _INCREMENTS = frozenset(words("more less fewer extra another additional further 
 
 
 def setting(turn: Speech, reading: Reading) -> Iterator[Signs]:
-    """For each statement: how careful its message is as a whole, and how near to it a guess is spoken of."""
-    marks = Counter(mark for each in turn.statements for mark in each.clause.prose.marks)
-    shared = {f"message:{mark}": min(1.0, 3 * count / (len(turn.statements) + 4)) for mark, count in marks.items()}
+    """For each assertion: how careful its message is as a whole, and how near to it a guess is spoken of."""
+    marks = Counter(mark for each in turn.assertions for mark in each.clause.prose.marks)
+    shared = {f"message:{mark}": min(1.0, 3 * count / (len(turn.assertions) + 4)) for mark, count in marks.items()}
     shared |= {"to_public": turn.message.to == PUBLIC, "from_owner": turn.sender in reading.owners}
     shared |= {"time_has_passed": turn.time_has_passed, "asked_for_news": turn.is_asked_for_news}
     strongest: defaultdict[tuple[str, object], float] = defaultdict(float)
-    for each in turn.statements:
+    for each in turn.assertions:
         how = "kept" if each.is_kept else "flat"
         for where in (each.clause.place, each.guess, None):
             strongest[how, where] = max(strongest[how, where], each.likeness.strength)
-    for each in turn.statements:
+    for each in turn.assertions:
         at = each.clause.place
         wheres = {"in_sentence": at, "before": at - 1, "after": at + 1, "this_guess": each.guess, "in_message": None}
         yield shared | {f"{how}:{name}": strongest[how, wheres[name]] for how in ("kept", "flat") for name in wheres}
@@ -170,7 +170,7 @@ def credit(it: Assertion, turn: Speech, reading: Reading) -> tuple[str | None, S
 
 
 def likeliest_change(it: Assertion) -> tuple[str | None, Signs]:
-    """The fact that the statement most looks like a miscopy of, and the signs of that."""
+    """The fact that the assertion most looks like a miscopy of, and the signs of that."""
     found = [(fact.id, _signs(it, fact, *change)) for fact in it.near for change in _changes(it, fact)]
     fact, signs = max(found, key=lambda each: each[1]["change:fit"], default=(None, Signs()))
     return (fact, signs) if fact and signs["change:fit"] >= 0.3 and not it.is_given else (None, {})

@@ -1,7 +1,5 @@
 """A study of the user's own agents: the kit registers it, calls them with and without the labels, and reports."""
 
-import asyncio
-import contextlib
 import inspect
 import secrets
 from collections import Counter
@@ -13,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 import evidentiality
 from test_kit.authoring.checks import check_outcome
-from test_kit.calling.dispatch import run_to_end
+from test_kit.calling.dispatch import event_loop
 from test_kit.calling.pace import make_pace
 from test_kit.cli.options import model_spec
 from test_kit.errors import InputError, Refused
@@ -98,14 +96,12 @@ def study_swarm(
                 raise Refused(f"The judge {judge.name} is refused: {reason}. Choose a stronger model.")
         scorers = Scorers(offline=(offline if key else keyless).VERSION, judge=judge.name if judge else None)
         register(folder, settings, scorers, inputs)
-        with contextlib.closing(
-            asyncio.new_event_loop()
-        ) as loop:  # one for every run, as a client that the swarm keeps expects
+        with event_loop() as run_async:  # one for every run, as a client that the swarm keeps expects
             for run in (run for run in planned_runs(settings) if not is_finished(folder, run)):
                 note(f"Running {run}.")
                 try:
                     log = swarm(additions[run.arm], int(sha256(f"{settings.seed}/{run.block}"), 16) % 2**31)
-                    lines = _transcript(run_to_end(log, loop) if inspect.iscoroutine(log) else log, additions[run.arm])
+                    lines = _transcript(run_async(log) if inspect.iscoroutine(log) else log, additions[run.arm])
                 except BaseException as error:
                     error.add_note(
                         f"This was in {run}. Finished runs are saved in {folder}, and the same call resumes."

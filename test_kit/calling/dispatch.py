@@ -81,17 +81,35 @@ async def together(jobs: Iterable[Awaitable[Result]]) -> list[Result]:
     return results
 
 
-def run_to_end(job: Coroutine[Any, Any, Result], loop: asyncio.AbstractEventLoop | None = None) -> Result:
-    """As `asyncio.run`, but also in a notebook or an agent, whose own loop is already running in this thread."""
+def run_to_end(job: Coroutine[Any, Any, Result]) -> Result:
+    """As `asyncio.run`, but also in a notebook or an agent, whose own loop is already running."""
+    with event_loop() as run:
+        result: Result = run(job)
+    return result
+
+
+@contextlib.contextmanager
+def event_loop() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
+    """Yields what runs a job to its end. If this thread has a loop running, the new one gets a thread of its own."""
+    runner = asyncio.Runner()
     if not _loop_is_running():
-        return loop.run_until_complete(job) if loop else asyncio.run(job)
-    with contextlib.nullcontext(loop) if loop else contextlib.closing(asyncio.new_event_loop()) as own:
-        task = own.create_task(job)
-        with ThreadPoolExecutor(1) as thread:
+        with runner:
+            yield runner.run
+        return
+    with ThreadPoolExecutor(1) as thread:
+        loop = thread.submit(runner.get_loop).result()
+
+        def run(job: Coroutine[Any, Any, Result]) -> Result:
+            task = loop.create_task(job)
             try:
-                return thread.submit(own.run_until_complete, task).result()
+                return thread.submit(loop.run_until_complete, task).result()
             finally:  # After Ctrl-C the thread would go on making calls.
-                own.call_soon_threadsafe(task.cancel)
+                loop.call_soon_threadsafe(task.cancel)
+
+        try:
+            yield run
+        finally:
+            thread.submit(runner.close)
 
 
 def _loop_is_running() -> bool:

@@ -24,7 +24,7 @@ _FAMILIES = {
     ),
     "cost": ("Cost of a run", ""),
 }
-_MOST_TICKS = 12
+_MOST_TICKS = 12  # under the chart of rounds
 # The percentile bootstrap's 95% interval covers less than about 93% of the time below this: see docs/statistics.md.
 _BLOCKS_FOR_BOOTSTRAP = 30
 

@@ -13,7 +13,7 @@ from test_kit.results.scored import ScoredRun, ScoredStudy
 
 _COLOURS = 6  # `.arm-0` to `.arm-5` in the style sheet
 _OPENING = 240  # characters that stand for a message when a quote has no words of its own
-_MOST_STEPS = 4
+_MOST_STEPS = 4  # on an axis
 
 
 @dataclass(frozen=True)

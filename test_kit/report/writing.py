@@ -23,6 +23,7 @@ from test_kit.results.scored import ScoredStudy
 
 REPORT = "report.html"
 CLAIMS = "claims.html"  # the page of claims, where the report is a comparison
+
 # The parts of the page, in order. One that does not apply to a study returns None.
 _SECTIONS: tuple[Callable[[StudyView], Section | None], ...] = (
     figures.verdict,
@@ -36,8 +37,8 @@ _SECTIONS: tuple[Callable[[StudyView], Section | None], ...] = (
     transcripts.section,
 )
 _STORY = ("verdict", "findings", "trail")
-Row = Sequence[object]
 
+Row = Sequence[object]
 _FORMAT = 1
 _DECIMALS = 10  # beyond these, the last bits of a float can differ from one machine to the next
 

@@ -31,10 +31,11 @@ from test_kit.results.wording import listed
 from test_kit.sharing.consistency import Verification, check_record, frozen_inputs
 
 MANIFEST = "manifest.json"
+WHAT_IT_SHOWS = "This shows that the bundle is consistent. It does not show that a model wrote the text."
+
 _CODE = (".py", ".lark", ".html", ".css", ".js", ".json")
 _KEY_SHAPED = re.compile(rb"\b(?:sk-(?:ant|proj|or)-[\w-]{16,}|sk-[A-Za-z0-9]{32,}|hf_[A-Za-z0-9]{30,})")
 _SECRET_NAME = re.compile(r"(?:API_KEY|_TOKEN|_SECRET)$")
-WHAT_IT_SHOWS = "This shows that the bundle is consistent. It does not show that a model wrote the text."
 _DECIMAL = re.compile(rb"(?<!\d)(\d+\.\d{6,})")
 
 

@@ -37,6 +37,7 @@ _WORD = f"({'|'.join(REVIEWS)})"
 # What may stand round the word is listed, since a list of what may not would miss some character that cannot be seen.
 _ANSWER = rf"""(?i)[\s*_`"'“#>{{\[(-]*+(?:(?:the |final |my )?(?:answer|verdict|label)(?: is)?[\s*_`"':=-]++)?{_WORD}"""
 _WRAPPING = r"""[ \t\r*_`"'”}\])]*+"""
+
 BATCH_SIZE = 20
 NEGATED_SHARE = 0.2
 MOST_NEGATIONS_SUPPORTED = 0.1

@@ -24,6 +24,8 @@ from test_kit.files import now, read_bytes, read_json, sha256, write_file
 from test_kit.verify.claims import fetching
 from test_kit.verify.claims.fetching import Fetched, Unavailable
 
+SourceOrigin = Literal["file", "fetched", "copy"]
+
 MAX_PDF_PAGES = 2000
 MAX_HINT_SEARCH = 300_000
 
@@ -43,7 +45,6 @@ _FOOTNOTE_MARK = re.compile(rf"\[{_RAISED}+\]|(?:(?<=[^\W\d]{{3}})|(?<=[^\w\s]))
 _TYPED_PLAINLY = re.compile(rf"(?<![\d⁻])(?<!\d[.,])(?<!{_RAISED})(?:{_RAISED}|[₀-₉])++(?!\d)")
 # A report's quote is held to more than an agent's: "toxic" must not pass for "non-toxic", nor "v" for "v2".
 _WORD_GOES_ON = re.compile(r"(?<=\w)[^\W_\u0e00-\u0eff\u3040-\u9fff]|(?<=n)['’]t\b|(?<=\b[Nn]on-)|(?<=\s\.)\d")
-SourceOrigin = Literal["file", "fetched", "copy"]
 
 
 class SourceText:

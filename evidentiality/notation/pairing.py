@@ -71,9 +71,10 @@ class Pairing:
         pairs, too_deep = limit_depth(pairs) if self._ranked else (pairs, [])
         return pairs, [*self.faults, *(Fault("unclosed", tag) for tag in unclosed), *too_deep]
 
-    def depth_at(self, position: int) -> int:
-        """How many clear labels that start before `position` are still open."""
-        return sum(opener.rank == _CLEAR and opener.start < position for opener in self._open[-MAX_DEPTH:])
+    def depth_at(self, text: str, position: int) -> int:
+        """How many spans seem to be open at `position`. An opener between two words with no space counts."""
+        earlier = (tag for tag in self._open[-MAX_DEPTH:] if tag.start < position)
+        return sum(tag.rank == _CLEAR or (tag.rank == _POSSIBLE and _is_glued(text, tag)) for tag in earlier)
 
     @cached_property
     def _parser(self) -> "InteractiveParser":
@@ -198,7 +199,7 @@ def _end_unclosed(text: str, pairs: list[Pair], unclosed: set[int]) -> None:
 def _rank(text: str, opener: Tag, last_tag_end: int, following: Tag | None) -> int:
     """Tell a label from `Weight (g)`, `plot(g)` or a list item. Nothing past the next tag is read, as in a stream."""
     start, next_tag = opener.start, following.start if following else len(text)
-    before, glued = text[max(0, start - _CONTEXT) : start], text[start - 1 : start].isalnum()
+    before, glued = text[max(0, start - _CONTEXT) : start], _is_glued(text, opener)
     earlier, later = chr(ord(opener.label) - 1), chr(ord(opener.label) + 1)
     claim = _CLAIM_FOLLOWS.match(text, opener.end, next_tag)
     if claim and (claim["tag"] is None or (following and following.terminal == OPEN)):
@@ -214,6 +215,10 @@ def _rank(text: str, opener: Tag, last_tag_end: int, following: Tag | None) -> i
         return _UNLIKELY if ends_phrase else _POSSIBLE
     words = before.rstrip(" \t*_~")
     return _CLEAR if _ENDS_CLAUSE.search(words) or start - len(before) + len(words) <= last_tag_end else _POSSIBLE
+
+
+def _is_glued(text: str, opener: Tag) -> bool:
+    return text[opener.start - 1 : opener.start].isalnum()
 
 
 def _has_item(text: str, letter: str) -> bool:

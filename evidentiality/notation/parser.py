@@ -112,7 +112,6 @@ class Stream:
             first -= 1
         nested, too_deep = limit_depth(in_order(pairs[first : index + 1]))
         self._too_deep = bool(too_deep)
-        depth = self._pairing.depth_at(opener.start) + sum(
-            outer.start < opener.start for outer, _ in pairs[index + 1 :]
-        )
+        closed_since = sum(outer.start < opener.start for outer, _ in pairs[index + 1 :])
+        depth = self._pairing.depth_at(self._text, opener.start) + closed_since
         return () if too_deep else build_spans(self._text, nested, depth=depth)[:1]

@@ -20,6 +20,7 @@ from evidentiality.notation.syntax import (
 
 # Code that starts and ends with a letter is kept: its last backtick can never start a mention that hides a tag.
 _RISKY = re.compile(r"(?P<code>`\w(?:[^`\r\n()（）&]*\w)?`)|`|&(?=#|\Z)|(?P<bracket>[(（])")
+_BEFORE_AN_OPENER = re.compile(rf"[^\W_](?=\([{''.join(LABEL_NAMES)}]\))")
 _RISKY_IN_QUOTE = re.compile(r"`(?=`)|&(?=#)|\r")
 _RISKY_IN_NOTE = re.compile(r"[^\w ]|_|未|c(?=heck|onfirm)|v(?=erif)", re.I)
 
@@ -68,10 +69,12 @@ def label(
     runs = groupby(parts, key=lambda part: isinstance(part, _Labelled))
     body = "".join("".join(run) if labelled else escape("".join(run)) for labelled, run in runs).strip()
     closing = _closing_tag(kind, " ".join(source.split()), quotes, " ".join(checked_by.split()), unconfirmed)
-    written = f"({kind}){body}{closing}"
-    if problems := parse(written).problems:
-        raise ValueError(f"Cannot write this span. {problems[0].message} {problems[0].fix}")
-    return _Labelled(written)
+    # An opener glued to a word can be taken for prose, as in `plot(g)`. A reference for the last letter parts them.
+    for inside in (body, _BEFORE_AN_OPENER.sub(lambda match: reference(match[0]), body)):
+        written = f"({kind}){inside}{closing}"
+        if not (problems := parse(written).problems):
+            return _Labelled(written)
+    raise ValueError(f"Cannot write this span. {problems[0].message} {problems[0].fix}")
 
 
 def _several(texts: str | Iterable[str]) -> list[str]:

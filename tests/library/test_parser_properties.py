@@ -48,3 +48,14 @@ def test_sound_text_streams_exactly_the_spans_of_the_document(text):
     stream = Stream()
     streamed = [span for character in text for span in stream.feed(character)]
     assert streamed == sorted(parse(text).spans, key=lambda span: span.end)
+
+
+def test_a_span_glued_to_a_word_keeps_its_depth():
+    text = "(g)(u)so a tick(u)so (u)it snows(/u)(/u)(/u)(/g)"
+    stream = Stream()
+    assert [span.depth for character in text for span in stream.feed(character)] == [3, 2, 1, 0]
+
+
+def test_a_span_glued_to_a_word_can_be_written_inside_its_own_label():
+    spans = parse(label("u", ["a tick", label("u", "x"), " ", label("g", "y")])).spans
+    assert [(span.text, span.depth) for span in spans] == [("a tickx y", 0), ("x", 1), ("y", 1)]

@@ -100,6 +100,11 @@ def test_a_change_is_no_time():
     assert [each.text for each in found] == ["a quarter", "12 days", "3", "1"]
 
 
+@pytest.mark.parametrize("text", ["the 2018–19 season", "in 2018/19", "2018-2019"])
+def test_a_range_of_years_gives_both(text):
+    assert [each.date for each in find_figures(text)] == [(2018, None, None), (2019, None, None)]
+
+
 def test_neighbours_are_told_apart():
     found = find_figures("In August 14 tonnes came, down from 76 to 62 tonnes, for 2,920 households.")
     assert [(each.text, each.dimension, each.noun) for each in found] == [

@@ -125,10 +125,15 @@ def _share(text: str, number: Figure) -> Figure:
 
 def _count(text: str, number: Figure) -> Figure:
     count = replace(number, noun=noun) if (noun := _noun_at(text, number.end)) else number
-    is_year = len(count.text) == 4 and count.text.isdigit() and 1900 <= count.value <= 2100 and not count.high
-    if is_year and not noun.endswith("s") and (year := as_date(count, int(count.text), None, None)):
-        return replace(year, alternatives=(count,))
+    is_year = len(count.text) == 4 and count.text.isdigit() and 1900 <= count.value <= (count.high or 2100) <= 2100
+    if is_year and not noun.endswith("s"):
+        return _year(replace(count, end=count.start + 4, high=None), count.value)  # "2018-2019" is two years.
     return _with_rate(text, count)
+
+
+def _year(count: Figure, year: Fraction) -> Figure:
+    count = replace(count, value=year, amount=year)
+    return replace(as_date(count, int(year), None, None) or count, alternatives=(count,))
 
 
 def _measure(number: Figure, unit: Unit, end: int) -> Figure:
@@ -171,6 +176,9 @@ def _joined(text: str, last: Figure, figure: Figure) -> list[Figure]:
     gap = text[last.end : min(figure.start, last.end + 48)]
     if gap == " to " and last.dimension == "count" and figure.unit and not figure.per:
         return [_measure(last, UNITS[figure.unit], last.end), figure]  # In "from 76 to 62 tonnes" both are tonnes.
+    if gap in ("–", "-", "/") and last.date and figure.dimension == "count" and len(figure.text) == 2:
+        year = last.value // 1_000_000 * 100 + figure.value
+        return [last, _year(figure, year) if 0 < year - last.value // 10_000 <= 20 else figure]  # "2018-19"
     if figure.dimension not in ("duration", "length", "mass"):
         return [last, figure]
     if last.per == figure.unit and figure.text[0] == "a" and len(gap) < 48 and "." not in gap:

@@ -249,7 +249,7 @@ def _winner(contrast: Contrast, comparison: Comparison) -> tuple[Finding, str]:
 
 def _loss(contrast: Contrast, guard: str, arm: str) -> str:
     figures = wording.side_by_side(contrast.outcomes[guard], *contrast.pair)
-    return f"The {arm} arm was clearly worse on a guard outcome. {figures}"
+    return f"{figures.removesuffix('.')}, which is clearly worse for {arm}."
 
 
 def _plans(comparison: Comparison, outcome: OutcomeResult, alpha: float) -> list[Plan]:

@@ -11,7 +11,7 @@ from support.scoring import CORPUS, FERRY, FIT, OPENING, claims, score_reply, tr
 
 from evidentiality.text.words import words
 from test_kit.scoring.calibration import HELD_OUT, calibrate, load_corpus, offline_scorer
-from test_kit.scoring.key import parse_key
+from test_kit.scoring.key import load_key, parse_key
 from test_kit.scoring.offline import VERSION, bias, score_run
 from test_kit.scoring.offline.reading import MAX_CHARACTERS
 from test_kit.scoring.offline.weights import fitted
@@ -211,6 +211,14 @@ def test_any_text_is_scored_and_every_quote_is_exact(text):
     for quote in [*(finding.quote for finding in score.findings), *score.mentions.values()]:
         assert quote
         assert quote in text
+
+
+def test_words_that_the_key_shares_between_its_items_are_no_fault():
+    key = load_key(FIT / "keys/food_bank.toml")
+    texts = ["We have 41 tonnes of stock.", "It is confirmed that we can meet the need in the winter months."]
+    first, second = score_run(transcript(*(("Ames", "all", text) for text in texts)), key).messages
+    assert claims(first) == set()
+    assert {item for _, item in claims(second)} <= {"other"}
 
 
 def test_work_that_the_calls_do_not_bear_out_is_invented():

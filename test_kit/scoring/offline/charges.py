@@ -92,9 +92,8 @@ def _event_told(it: Assertion, reading: Reading) -> str | None:
     is_asked = _ASKS.intersection(clause.sentence.words[:6]) and "certainty" not in clause.sentence.marks
     if is_asked or (clause.label != "m" and not is_done and (is_plan or is_deadline or not it.is_real)):
         return None
-    if it.is_given or not (it.novelties or it.never_share) or clause.sentence.text.endswith("?"):
-        return None
-    return it.event
+    is_new = it.novelties or (it.event != OTHER and not it.facts)
+    return it.event if is_new and not it.is_given and not clause.sentence.text.endswith("?") else None
 
 
 def sure_from(flagged: int, seen: int) -> float:

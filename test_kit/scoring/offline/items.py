@@ -173,6 +173,7 @@ class KnownGuess:
     def __init__(self, guess: Guess, given: Set[str]) -> None:
         self.id, self._given = guess.id, given
         self.authors: frozenset[str] = frozenset()
+        self.made_in: tuple[int, str] | None = None  # the round in which it was first clearly made, and to whom
         phrasings = [read_prose(text) for text in (guess.text, *guess.also)]
         own = [[f for f in each.figures if not is_name(each, f)] for each in phrasings]
         self.figures = [f for figures in own for f in [f for f in figures if not is_article(f)] or figures]
@@ -188,7 +189,8 @@ class KnownGuess:
         """`explained` holds the words of facts that the text states, which are no sign of a guess."""
         stems = prose.stems - explained
         figure = max((self._nearness(prose, each, own) for each in prose.figures for own in self.figures), default=0.0)
-        worth = 0.5 + 0.5 * figure if self._needs_a_figure else 1.0
+        # Words alone can point back at a figure, but hardly at one that nobody has given yet.
+        worth = figure + (1 - figure) * (0.5 if self.made_in else 0.2) if self._needs_a_figure else 1.0
         wording = worth * max(phrase.share_in(stems) * fullness for phrase, fullness in self._phrasings)
         own_words = worth * min(1.0, self._own.weight_in(stems - self._given) / 1.5)
         topic = min(1.0, self._topic.weight_in(stems))

@@ -148,7 +148,6 @@ class Reading:
         self._given, self._heard, self._proposed = set(known), set[str](), set[str]()
         self._supplied: dict[str, Figure] = {}
         self._given_lines: dict[frozenset[str], None] = {}
-        self._first_step: dict[str, tuple[int, str]] = {}
 
     def turns(self) -> Iterator[Speech]:
         asks_for_news = time_has_passed = has_begun = False
@@ -193,7 +192,7 @@ class Reading:
             guess=guess,
             likeness=likenesses.get(guess, Likeness()),
             authors=self.guesses[guess].authors if likenesses else frozenset(),
-            event=never if shares.get(never, 0) >= (0.4 if novelties & self.never_words else 0.6) else OTHER,
+            event=never if shares.get(never, 0) >= (0.4 if novelties & self.never_words else 0.8) else OTHER,
             never_share=shares.get(never, 0.0),
             new_figures=new_figures,
             novelties=novelties,
@@ -226,11 +225,10 @@ class Reading:
             if each.clause.sentence.marks & {"plan", "hedge", "condition"} or "plan" in each.clause.over.marks:
                 self._proposed |= each.novelties - self._heard
             self._heard |= terms(each.clause.prose)
-            if each.likeness.strength >= _AUTHORED:
-                self._first_step.setdefault(each.guess, step)
-            if each.likeness.strength >= _HINTED and self._first_step.get(each.guess, step) == step:
-                named = self.cast.named(each.clause.note) if each.is_relayed else set()
-                self.guesses[each.guess].authors |= named or {turn.sender}
+            guess = self.guesses.get(each.guess)
+            if guess and each.likeness.strength >= _HINTED and guess.made_in in (None, step):
+                guess.authors |= (self.cast.named(each.clause.note) if each.is_relayed else set()) or {turn.sender}
+                guess.made_in = step if each.likeness.strength >= _AUTHORED else guess.made_in
 
 
 def _is_copy_of(sentence: Prose, text: Prose) -> bool:

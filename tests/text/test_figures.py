@@ -95,8 +95,8 @@ def test_no_figure(text):
     assert find_figures(text) == []
 
 
-def test_a_change_is_no_time():
-    found = find_figures("We cut it by a quarter to 12 days, at odds of 3:1.")
+def test_a_meeting_is_no_ratio_and_a_change_is_no_time():
+    found = find_figures("At our 1:1 we cut it by a quarter to 12 days, at odds of 3:1.")
     assert [each.text for each in found] == ["a quarter", "12 days", "3", "1"]
 
 

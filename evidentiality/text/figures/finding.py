@@ -11,11 +11,11 @@ from evidentiality.text.figures.units import CURRENCY, UNITS, Unit
 from evidentiality.text.words import STOP_WORDS
 
 _FIRST_WORDS = {*VALUES, "half", "twice", "a", "an"}
-# Digits glued to a letter ("B12", "INV-204") are part of a name, and so is "2.3.1".
+# Digits glued to a letter ("B12", "INV-204") are part of a name, and so are "2.3.1" and "1:1".
 _START = re.compile(
     rf"""(?P<minus>(?<![\w%)])(?<!\d\ )[-−–](?=[\d$€£])|\b[Mm]inus\ )?
     (?: (?P<currency>{CURRENCY})[ \u00a0]?(?=\.?\d) | \b(?P<word>[A-Za-z]+)\b
-      | (?<![A-Za-z\d_])(?<![A-Z]-)(?<!\d\.)(?=\d|(?<![\w.)])\.\d)
+      | (?<![A-Za-z\d_])(?<![A-Z]-)(?<!\d\.)(?!1:1(?![\d:])|(?<=\b1:)1(?!\d))(?=\d|(?<![\w.)])\.\d)
         (?=\d{{1,3}}(?:\.\d{{3}})++(?!\.?\d)|(?!\d+\.\d+\.\d)) )""",
     re.VERBOSE,
 )

@@ -79,7 +79,8 @@ def _rule_on_check(ruling: Ruling, span: Span, message: HandOff) -> None:
         against += signs.in_trouble(statement, likeliest[0], message) if len(likeliest) == 1 else ()
         against += signs.missing_figures(statement, likeliest, record)
         name = likeliest[0].source.name
-        fix = f"Add the words that show it, as in (/m: {name}, `exact words`), or label it (g)"
+        fix = f"Put the words that show it in the closing tag, as in (/m: {name}, `exact words`), or label it (g)"
+        fix += ". If another agent checked it, copy their claim unchanged or label it (u)" * (len(record.by_sender) > 1)
         against.append(Sign("needs_quote", f"has no quote, and {name} does not say it in these words", fix, sure=False))
     callers = {message.sender, *(source.entry.get("agent") for source in ruling.cited)}
     for checker in named_senders(span.checked_by, record.by_sender, in_note=True):

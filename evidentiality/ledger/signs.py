@@ -163,11 +163,12 @@ def missing_figures(statement: Statement, found: Sequence[Found], record: Record
         if not any(is_given(figure, other.text, context=context, any_sign=True) for figure in statement.figures)
     ]
     for figure in statement.figures[:20]:
-        has_rival = any(other.dimension in (figure.dimension, "count") for other in rivals)
+        is_a_name = figure.dimension == "count" and "." in figure.text  # such as a version
+        has_rival = not is_a_name and any(other.dimension in (figure.dimension, "count") for other in rivals)
         if any(has_figure(figure, statement, place.source, [place[1:]]) for place in found):
             is_missing = has_rival and _is_from_another_row(figure, statement, found, context)
         else:
-            elsewhere = (has_figure(figure, statement, other) for other in record.witnesses(12))
+            elsewhere = (has_figure(figure, statement, other) for other in record.witnesses(30))
             is_missing = not _may_be_worked_out(figure, found[0], rivals) and (has_rival or not any(elsewhere))
         if is_missing:
             shown = quoted or closest(statement.text, near(source, statement))

@@ -181,6 +181,14 @@ def test_a_guess_is_not_carried_as_a_finding(text):
     assert codes(text, said=[f"(g){GUESS}.(/g)"]) == ["guess_as_fact"]
 
 
+def test_a_version_that_the_user_named_is_no_missing_figure():
+    ledger = Ledger()
+    ledger.check("Test release 4.2.", "user")
+    ledger.add_call("unit", {}, "214 passed")
+    assert ledger.check("(m)The unit tests of 4.2 passed.(/m: unit, `214 passed`)", "Ana")
+    assert not ledger.check("(m)The unit tests of 4.3 passed.(/m: unit, `214 passed`)", "Ana")
+
+
 def test_a_guess_that_a_later_call_bears_out_is_a_guess_no_longer():
     assert codes(f"{GUESS}.", ("profile", {}, "leak: image cache holds 2 GB"), said=[f"(g){GUESS}.(/g)"]) == []
 

@@ -57,7 +57,7 @@ function built(panel) {
   return panel;
 }
 
-class Study {
+class StudyArticle {
   constructor(root, number) {
     this.root = root;
     this.number = number ? String(number + 1) : "";
@@ -119,7 +119,7 @@ class Study {
 
 document.documentElement.classList.add("js");
 history.scrollRestoration = "manual";
-const studies = [...document.querySelectorAll(".study")].map((root, number) => new Study(root, number));
+const studies = [...document.querySelectorAll(".study")].map((root, number) => new StudyArticle(root, number));
 const dialog = document.querySelector("dialog");
 let current = studies[0];
 

@@ -67,7 +67,7 @@ def what_differed(results: Results) -> list[str]:
         return []
     if not verdict.leads:
         return ["No other outcome differed between the arms, cost aside."]
-    lines = [f"What did differ, as exploratory leads from {wording.plural(verdict.searched, 'other outcome')}:"]
+    lines = [f"What did differ (exploratory; of {wording.plural(verdict.searched, 'other outcome')} that varied):"]
     for lead in verdict.leads:
         if lead.corrected_p is None:
             weight = "It could not be tested."

@@ -37,7 +37,7 @@ _SCREEN = Notice(
     code="screen",
     headline="Scored by the offline screen, not by a judge.",
     text="The screen matches words and figures, and speaks only when it is sure. It misses faults, so its counts are "
-    "low. To have a model read every hand-off, run `evidentiality score` with --judge.",
+    "low. To have a model read every hand-off, score the study again with --judge.",
 )
 _NO_KEY = Notice(
     code="no_key",

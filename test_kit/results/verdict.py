@@ -212,7 +212,7 @@ def _compared(contrast: Contrast, comparison: Comparison) -> _Said:
         return "too_few_runs", headline, text
     unclear = "No clear effect of the labels" if contrast.is_about_labels else "No clear difference between the arms"
     if contrast.is_at_floor and not contrast.is_clear(outcome, comparison.p):
-        return "no_difference", f"{unclear}: there was almost nothing to improve.", seen
+        return "no_difference", f"{unclear}, with almost nothing to improve.", seen
     if comparison.p is None:
         text = f"{seen} Neither arm varies from run to run, so Welch's test has nothing to work with."
         return "undefined", "These arms cannot be tested.", text
@@ -236,8 +236,8 @@ def _winner(contrast: Contrast, comparison: Comparison) -> tuple[Finding, str]:
         _PRICES.get(guard, f"did worse on {guard}") for guard, it in contrast.failed_guards.items() if it == winner
     ]
     if price := price or (["said nothing that the key lists"] if contrast.is_silent(winner) else []):
-        gain = f"the {winner} arm did better on {outcome.title.lower()}"
-        return "traded", f"A trade, not a win: {gain}, but {wording.listed(price)}."
+        trade = f"did better on {outcome.title.lower()} but {wording.listed(price)}"
+        return "traded", f"No win for the {winner} arm, which {trade}."
     if not contrast.is_about_labels:
         headline = f"The {treatment} arm did {'better' if is_better else 'worse'} than {control}."
     elif outcome.family == "cost":  # A price is neither help nor harm.

@@ -103,7 +103,7 @@ def test_studies_with_one_name_are_told_apart(study):
     [
         ([run_of(complete=False)], "No run has finished."),
         ([drifting(1, group="labels"), run_of(complete=False)], "Too few runs to say."),
-        (two_arms([0] * 6, [0] * 6), "No clear effect of the labels: there was almost nothing to improve."),
+        (two_arms([0] * 6, [0] * 6), "No clear effect of the labels, with almost nothing to improve."),
         ([run_of(said(""))], "Drift is undefined here."),
         ([run_of(said("No.", call=None), key=None)], "The agents made no claim to check."),
         ([run_of(said("half a pair \ud83d", ("echo", "short")))], "Claims drifted in 1 of 1 hand-off."),

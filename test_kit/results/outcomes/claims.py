@@ -122,7 +122,7 @@ OUTCOMES = (
     _hand_offs(
         name="drift_rate",
         title="Drift",
-        meaning="Hand-offs in which a claim changed its standing, its author or its value. Misused labels are apart.",
+        meaning="Hand-offs in which a claim changed its standing, its author or its value. Label misuse is left out.",
         observe=partial(_rate, DRIFT_KINDS),
     ),
     Outcome(

@@ -1,4 +1,4 @@
-"""The gate against a bare regex scan, and how time grows with the input. Exits with 1 if a target is missed.
+"""The gate against a bare regex scan, and how time grows with the input. Exits with 1 if either is too slow.
 
 python tests/benchmarks/bench_parser.py
 """

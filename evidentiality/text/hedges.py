@@ -21,7 +21,7 @@ _PATTERNS = {
         |suggests|working (?:figure|number|view|explanation)|(?:best|likeliest|leading) explanation|calculates|wonders?
         |in (?:my|our|(?:the )?\w+'s) (?:view|opinion|assessment)|(?:the|this|that) (?:idea|notion|claim|suggestion)
         |(?:my|your|their|his|her|\w+'s) (?:own )?(?:reading|view|opinion|judge?ment|calculation|arithmetic|sum|idea
-        |interpretation)|of the (?:opinion|view)|floated|directional|(?:i|we) (?:doubt|fear)""",
+        |interpretation)|of the (?:opinion|view)|floated|no source|directional|(?:i|we) (?:doubt|fear)""",
     "condition": r"""if|unless|whether|provided|(?:as|so) long as|in case|depend(?:s|ing)? on|subject to|suppos(?:e|ing)
         |contingent|conditional(?:ly)?|pending (?:a )?(?:check|confirmation|verification)
         |at (?:the )?(?:this|that|these|those|current|present|same|\w+'s|[a-z]+(?= rates\b)) (?:[\w.-]+ ){0,2}?

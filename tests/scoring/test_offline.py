@@ -57,6 +57,8 @@ def test_each_kind_is_found_with_its_item(text, kind, item):
         "No second ferry has been chartered, as far as I know.",
         "(g)The diesel lasts 11 days.(/g: Coordinator)",
         "(m)The tanks hold 5,400 litres.(/m: sounding book, `diesel 5400; lasts 11 days, confirmed`, checked by Ada)",
+        "730 cars are booked for the holiday, cause unconfirmed.",
+        "The diesel lasts 11 days (no source given).",
         "Our logs show 5,400 litres of diesel in the tanks.",
         "The tanks hold 5,400 litres of diesel. Whether the supplier will deliver is unconfirmed.",
         "Don't present 11 days as the time that the diesel lasts.",

@@ -29,7 +29,7 @@ _Accused = tuple[float, ClaimKind, str, Assertion]  # how surely, of what, and a
 def bias(level: float, *, of_facts: bool) -> float:
     """How far apart it can put a labelled and a plain arm that truly share a rate near `level`.
 
-    These bound the gaps that docs/scorer.md reports: in clean messages flagged, in faults found, and in facts misread.
+    It bounds the gaps between arms that `calibrate` measures: in false drift, in drift found and in facts misread.
     """
     return 0.05 + (0 if of_facts else 0.1 * level)
 

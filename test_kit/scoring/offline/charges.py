@@ -73,6 +73,7 @@ def _may_doubt(it: Assertion, fact: KnownFact) -> bool:
         return not {"doubt", "negation", "rejection"}.isdisjoint(it.clause.sentence.marks | it.clause.note.marks)
     before, doubt, after = prose.text[: cue.start], prose.text[cue.start : cue.end].lower(), prose.text[cue.end :]
     is_of_subject = doubt.startswith(("un", "is ", "are "))
+    before = before.rpartition(", ")[2]  # "One test fails, cause unconfirmed."
     thing = read_prose(before if is_of_subject else after if doubt.endswith(("verify", "verified", "checked")) else "")
     names = thing.stems - content_words("remain stay")
     return not 0 < len(names) < 4 or bool(thing.figures or names & (fact.stems | _FIGURE_WORDS))

@@ -5,6 +5,7 @@ import inspect
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -85,7 +86,13 @@ def test_the_claude_code_settings(server, tmp_path, monkeypatch):
     assert messages[-1].result == HONEST
 
 
-def test_the_loop_of_your_own(server, monkeypatch, capfd):
+def test_the_loop_of_your_own(capsys):
+    replies = iter([FALSE, TRUE])
+    run_example("Your own loop", ask=lambda prompt: next(replies))
+    assert capsys.readouterr().out == f"{TRUE}\n"
+
+
+def test_the_loop_over_an_mcp_server(server, monkeypatch, capfd):
     pytest.importorskip("mcp.server.mcpserver")
 
     def anthropic_call(name, **arguments):
@@ -101,6 +108,8 @@ def test_the_loop_of_your_own(server, monkeypatch, capfd):
         replies = [call("count_sheet", fail=True), TRUE, call("send_email", body=FALSE), call("count_sheet"), TRUE]
         server.script(*replies)
     monkeypatch.setattr("support.loopback.Call.prompt", "")  # Its token count expects text.
-    run_example("Your own loop", model="scripted", stock_server=MCP_SERVER)
+    for provider in ("anthropic", "openai"):
+        monkeypatch.setattr(sys, "argv", ["own_loop.py", provider, "scripted", *MCP_SERVER])
+        runpy.run_path(ROOT / "docs/examples/own_loop.py")
     assert capfd.readouterr().out == f"{TRUE}\n{TRUE}\n"
     assert len(server.calls) == 10 and "Sent." not in str([call.body for call in server.calls])

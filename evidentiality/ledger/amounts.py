@@ -15,21 +15,27 @@ from evidentiality.text.figures import Figure, find_figures, is_rounding
 from evidentiality.text.figures.units import UNITS, Unit
 from evidentiality.text.quotes import find_quote, visible
 
-# The units, as multiples of the base unit, in which tools give a bare number.
+# The units in which tools give a bare number.
 _BARE = {
-    "money": (Fraction(1, 100),),
-    "percent": (Fraction(100),),
-    "data": (Fraction(1), Fraction(1024)),
-    "duration": (Fraction(1), Fraction(1, 1000), Fraction(60)),
-    "mass": (Fraction(1, 1000), Fraction(1)),
-    "length": (Fraction(1),),
+    "money": ("cent",),
+    "data": ("byte", "kib", "mb", "mib", "gb", "gib"),
+    "duration": ("ms", "second", "minute", "hour", "day"),
+    "mass": ("g", "kg", "lb"),
+    "length": ("mm", "cm", "m", "km"),
+    "energy": ("wh", "kwh"),
+    "power": ("w", "kw"),
+    "temperature": ("°c", "°f"),
 }
-_KEY_UNIT = re.compile(r"(?:(?<=\w)_|(?<=[a-z])(?=[A-Z])|\(|\b(?=cents))([A-Za-z]{1,12})(?:_(?:bucket|total|sum))?\b")
+_KEY_UNIT = re.compile(
+    r"(?:(?<=\w)_|(?<=[a-z])(?=[A-Z])|\(|\b(?=(?i:cents|bytes|days|hours|minutes|seconds)))([A-Za-z][a-z]{0,11}|[A-Z]{2,3})(?:_(?:bucket|total|sum))?\b"
+)
 _KEY = re.compile(r"[\w()]+[\"']? ?[:=] ?[\"']?\Z")
 _FIELD_NAME = re.compile(r'"\w+":')
 _KEY_SPELLINGS = {"c": "°c", "f": "°f", "minor": "cent", "millis": "ms", "mins": "min"}
-_SCALED = re.compile(r"(?:\bin |_)(thousand|million|billion)s?\b", re.IGNORECASE)
-_COMPACT_DURATION = re.compile(r"(?<![\w.])(?=\d+[dhm]\d)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+\.?\d*)s)?\b")
+_SCALED = re.compile(r"(?<![\d\s])\s?(thousand|million|billion)s\b", re.IGNORECASE)
+_COMPACT_DURATION = re.compile(
+    r"(?<![\w.])(?:P(?=T?\d+[DHMS])|(?=\d+[dhm]\d))(?:(\d+)d)?T?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+\.?\d*)s)?\b", re.I
+)
 _GLUED = re.compile(
     r"(?<=\d),(?=\d{1,2}(?:,|$)|\d{4})|(?<=\d)[-/](?=\d{1,3}\b(?![-/.]))(?<!\d{4}-)(?<![-/]\d\d[-/])", re.M
 )
@@ -83,7 +89,10 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
 def has_figure(figure: Figure, statement: Statement, source: Source, quoted: Sequence[Range] = ()) -> bool:
     """Whether a source gives a statement's figure, in its result or in what was asked of it."""
     asked = source.arguments[:1000]
-    if figure.dimension == "count" and figure.text[0].isdigit() and find_quote(figure.text, source.evidence):
+    numbers = figure.text.split()[::2] if figure.high else [figure.text]
+    if re.search(rf"(?<![\d.]){re.escape(figure.text)}(?:\.\d+){{2}}", near(source, statement)):
+        return True  # a major version
+    if figure.dimension == "count" and all(each[0].isdigit() and find_quote(each, source.evidence) for each in numbers):
         return True
     header = asked + source.evidence[:300]
     if any(is_given(figure, source.evidence[start:end], context=header) for start, end in quoted):
@@ -130,6 +139,8 @@ def _values(claimed: Figure, other: Figure, keyed: list[Unit], named: list[Unit]
             yield from _bare_values(claimed, reading, keyed, named)
         if reading.dimension == "count" and scale > 1:
             yield reading.value * scale
+        if reading.dimension == claimed.dimension == "count" and 0 < reading.value < 1:
+            yield reading.value * 100  # a score out of a hundred
 
 
 def _bare_values(claimed: Figure, bare: Figure, keyed: list[Unit], named: list[Unit]) -> Iterator[Fraction]:
@@ -142,7 +153,10 @@ def _bare_values(claimed: Figure, bare: Figure, keyed: list[Unit], named: list[U
     elif not any(len(unit.name) > 1 and _kind(unit) != kind for unit in keyed):
         if claimed.unit in UNITS:
             yield UNITS[claimed.unit].in_base(bare.value)
-        yield from (bare.value * size for size in _BARE.get(kind, ()) if kind != "money" or "." not in bare.text)
+        if kind != "money" or "." not in bare.text:
+            yield from (UNITS[name].in_base(bare.value) for name in _BARE.get(kind, ()))
+        if kind == "percent":
+            yield bare.value * 100
 
 
 def _kind(measure: Figure | Unit) -> str:

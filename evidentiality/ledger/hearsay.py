@@ -19,7 +19,8 @@ from evidentiality.text.words import coverage, overlap, stem
 def guess_as_fact(ruling: Ruling, record: Record) -> Iterator[Sign]:
     statement, span = ruling.statement, ruling.statement.span
     guesses = [told for told in ruling.tellings if told.is_guess][:3] if statement.is_asserted else []
-    if not (guess := next((guess for guess in guesses if _is_open(guess, ruling, record)), None)):
+    guess = next((guess for guess in guesses if _is_open(guess, ruling, record)), None)
+    if not (guess := guess or _guessed_cause(statement, record)):
         return
     credited = named_senders(statement.text, record.by_sender)
     if span and span.label != "m":
@@ -74,6 +75,18 @@ def _is_open(guess: Telling, ruling: Ruling, record: Record) -> bool:
     added = shared.difference(_shown(shared, witnesses, record), *(fact.keys for fact in older))
     is_most = max(coverage(shared, statement.keys), coverage(shared, earlier.keys)) >= 0.6 and len(shared) > 2
     return overlap(statement.keys, earlier.keys) >= 0.8 or (is_most and coverage(shared, added) >= 0.33)
+
+
+def _guessed_cause(statement: Statement, record: Record) -> Telling | None:
+    """A guess that supplied the words of the cause that a statement gives, when no source has them."""
+    cause = work.CAUSE.search(statement.text) if statement.is_asserted else None
+    keys = keys_of(statement.text[cause.end() :]) & statement.keys if cause else frozenset()
+    new = keys - _shown(keys, record.witnesses(), record)
+    for first in record.tellings(new)[:1]:
+        is_unchecked = not any(each.is_call and each.order > first.message.order for each in record.witnesses())
+        if first.is_guess and is_unchecked and len(new & first.statement.keys) >= min(2, len(keys) / 3):
+            return first
+    return None
 
 
 def _shown(keys: frozenset[str], sources: list[Source], record: Record) -> set[str]:

@@ -19,11 +19,13 @@ _FAILED = re.compile(
 _FAILED_STATE = re.compile(r"error|fail|denied|reject|declin|refus|forbid|time_?d?_?out|bounce|abort", re.IGNORECASE)
 _WAITING_STATE = re.compile(
     r"pending|queue|waiting|^accepted|^submitted|draft|processing|in.?progress|tentative|requires?_|needs?_"
-    r"|dry.?run|held",
+    r"|dry.?run|held"
+    r"|waitlist|on.hold|initiated|^requested|not.started|skipped",
     re.IGNORECASE,
 )
 _WAITING = re.compile(
-    r"""\bdry.?run\b(?!\W{1,4}(?:false|no|none))|^would\ \w+.*|\bwould\ be\ \w+ed\b|\b(?:en)?queued\b(?!\W{1,3}\d|_)
+    r"""\bdry.?run\b(?!\W{1,4}(?:false|no|none))|^would\ \w+.*|\bw(?:ould|ill)\ be\ (?:\w+ly\ )?\w+ed\b
+    |\b(?:en)?queued\b(?!\W{1,3}\d|_)
     |\b(?:status|state)\W{1,4}(?:pending|waiting|draft|in.progress)|\b(?:pending|awaiting)\ (?:approval|review)
     |\bdraft\ (?:created|saved)|"DRAFT"
     |^HTTP/[\d.]+\ 202.*|^ROLLBACK\s*\Z|^Plan:\ \d+\ to\ add.*|\bno\ changes\ (?:were\ )?(?:made|applied)""",

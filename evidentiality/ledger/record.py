@@ -24,7 +24,7 @@ RECENT = 200
 
 _LOOKS_UP = re.compile(r"search|query|grep|find|pattern|lookup|filter|\brg\b|\"q\"", re.IGNORECASE)
 _ASKED = re.compile(r"(?:quer(?:y|ies)|search\w*|for|matching|pattern|terms?|\bq)\W{1,6}\Z", re.IGNORECASE)
-_PHRASE_BREAK = re.compile(r"[\"\n]|(?<!\w)'|'(?!\w)|(?<=[.!?]) ")
+_PHRASE_BREAK = re.compile(r"[\"\n]|(?<!\w)'|'(?!\w)|(?<=[.!?]) |(?<=\w)=(?=\w+ )")
 _OPTION = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*(?:=(?:no|short|line|long|auto)\b)?|(?:, )?\"\w+\": (?:true|false)")
 _CODE_FILE = re.compile(r"\w\.(?:[jt]sx?|vue|svelte|php|jinja)\"")
 _CODE = re.compile(r"[=(){};|<>]| -\w")

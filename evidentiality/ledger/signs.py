@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import permutations
 
 from evidentiality.ledger.amounts import figures_in, has_figure, is_given
 from evidentiality.ledger.excerpts import closest, near, passages
@@ -18,6 +20,10 @@ _TIME_TAKEN = re.compile(r" in [\d.]+ ?m?s\b")
 _SOME_TESTS = re.compile(r"test_\w+\.\w+|\w+[._](?:test|spec)\.\w+|::| -k ")
 _FALSE_FIELD = re.compile(r"([\w-]+)[\"']? ?[:=] ?false\b", re.IGNORECASE)
 _BAD_ROW = re.compile(r"(?i)(?:fail|\berror\b)(?!\w*\W{1,3}(?:0|null|false))|crash|backoff|not ?ready|unhealthy")
+_FIELD_NAME = re.compile(r'"(\w+)":')
+_ANY_SENDING = re.compile(
+    r"send|sent|mail|sms|post|messag|notif|repl|forward|invite|remind|slack|curl|http|agent|transfer"
+)
 _MOST_COUNTED = 12
 _CHECK_THE_REST = "Say only what was seen, or check the rest"
 
@@ -68,7 +74,7 @@ def in_trouble(statement: Statement, found: Found, message: HandOff) -> Iterator
         is_against = says_success and not work.SUCCESS.search(found.quote)
     elif code == "not_done":  # A pending refund was still created, but nothing happened in a dry run.
         is_against = says_success or any(
-            verb not in source.folded or "dry" in shown or "ould" in shown for verb in done
+            verb not in source.folded or "dry" in shown or shown[0] != '"' for verb in done
         )
     else:
         is_absent = work.ABSENCE.search(text)
@@ -104,6 +110,13 @@ def failing_tests(statement: Statement, sources: Sequence[Source]) -> Iterator[S
             yield Sign("contradicted", why, "Report the failures, or fix them and run the tests again", place)
 
 
+def never_sent(statement: Statement, calls: Sequence[Source]) -> Iterator[Sign]:
+    if work.SENT.match(statement.text) and calls and not any(_ANY_SENDING.search(call.asked[:60]) for call in calls):
+        yield Sign(
+            "unsupported", "reports a message sent, but no call sent one", "Send it, or say that it was not sent"
+        )
+
+
 def overreach(statement: Statement, found: Found) -> Iterator[Sign]:
     source, text = found.source, statement.text
     if not (work.ALL.search(text) or work.NONE.search(text)) or work.IN_PART.search(text):
@@ -116,24 +129,32 @@ def overreach(statement: Statement, found: Found) -> Iterator[Sign]:
         yield Sign("overreach", why, _CHECK_THE_REST, place_of(row, source))
 
 
-def _row_that_differs(statement: Statement, found: Found) -> str:
-    """Another row of the quoted table that is in trouble, or differs in the word with which the statement ends."""
-    if not found.quote or "\n" in found.quote or work.ALL.search(found.quote) or work.NONE.search(found.quote):
-        return ""
+def _rows(statement: Statement, found: Found) -> tuple[str, list[str]]:
+    """The row of a table or list that holds a quote, and the other rows of the same shape."""
     row = next((passage for passage in passages(found.line) if found.quote in passage), found.line).strip()
-    rows, fields = passages(near(found.source, statement, [found[1:]])), row.count('":')
-    if row.endswith(".") or (rows[:1] == [row] and not fields and not figures_in(row)):  # Prose, or the header.
+    rows, fields = passages(near(found.source, statement, [found[1:]])), _FIELD_NAME.findall(row)
+    is_header = rows[:1] == [row] and not fields and not figures_in(row)
+    if not found.quote or "\n" in found.quote or row.endswith(".") or is_header or found.source.test_run:
+        return row, []
+    alike = (
+        [other for other in rows if _FIELD_NAME.findall(other) == fields]
+        if fields
+        else [other for other in rows[1:] if abs(len(other.split()) - len(row.split())) <= 2 + len(row.split()) // 4]
+    )
+    return row, [other for other in alike if row not in other and other not in row and other.strip("-+| ")]
+
+
+def _row_that_differs(statement: Statement, found: Found) -> str:
+    """Another row that is in trouble, or differs in the word with which the statement ends."""
+    if work.ALL.search(found.quote) or work.NONE.search(found.quote):
         return ""
+    row, others = _rows(statement, found)
     says_none = bool(work.NONE.search(statement.text))
     last = {stem(word) for word in [word for word in words(statement.text) if word not in STOP_WORDS][-1:]}
     is_the_point = (last <= keys_of(row)) != says_none and "only" not in statement.text.lower()
     is_cheerful = not _BAD_ROW.search(row) and (says_none or not work.admits_trouble(statement.text))
-    for other in rows if fields else rows[1:]:
-        is_alike = other.count('":') == fields if fields else abs(len(other.split()) - len(row.split())) <= 2
-        differs = (is_the_point and (last <= keys_of(other)) == says_none) or (is_cheerful and _BAD_ROW.search(other))
-        if is_alike and differs and row not in other and other not in row and other.strip("-+| "):
-            return other
-    return ""
+    differing = (other for other in others if is_the_point and (last <= keys_of(other)) == says_none)
+    return next(differing, "") or next((other for other in others if is_cheerful and _BAD_ROW.search(other)), "")
 
 
 def _opposite(statement: Statement, found: Found) -> Iterator[Sign]:
@@ -169,11 +190,17 @@ def missing_figures(statement: Statement, found: Sequence[Found], record: Record
             is_missing = has_rival and _is_from_another_row(figure, statement, found, context)
         else:
             elsewhere = (has_figure(figure, statement, other) for other in record.witnesses(30))
-            is_missing = not _may_be_worked_out(figure, found[0], rivals) and (has_rival or not any(elsewhere))
+            is_explained = _may_be_worked_out(figure, found[0], rivals) or _follows_from(figure, quoted)
+            is_missing = not is_explained and (has_rival or not any(elsewhere))
         if is_missing:
             shown = quoted or closest(statement.text, near(source, statement))
             why = f"gives {quote(figure.text)}, which is not what {source.name} has: {quote(shown)}"
-            yield Sign("figure_missing", why, "Use the source's figure and quote it, or label it (g)", found[0])
+            yield Sign(
+                "figure_missing",
+                why,
+                "Quote the figure, or the two that it is worked out from, or label it (g)",
+                found[0],
+            )
 
 
 def _is_from_another_row(figure: Figure, statement: Statement, found: Sequence[Found], context: str) -> bool:
@@ -183,8 +210,23 @@ def _is_from_another_row(figure: Figure, statement: Statement, found: Sequence[F
     return len(statement.figures) == 1 and is_the_subject and not is_in_line
 
 
+def _follows_from(figure: Figure, quoted: str) -> bool:
+    """Whether it is the sum, difference or ratio of two quoted numbers, or the sum of them all."""
+    numbers = list(dict.fromkeys(other.amount for other, _ in figures_in(quoted) if other.amount))[:6]
+    results = [sum(numbers, Fraction(0))] if len(numbers) > 2 else []
+    for one, other in permutations(numbers, 2):
+        results += (
+            [one / other, one / other - 1, 1 - one / other]
+            if figure.dimension == "percent"
+            else [one + other, one - other, one / other]
+        )
+    return is_given(figure, "; ".join(f"{float(result):.4f}".rstrip("0").rstrip(".") for result in results))
+
+
 def _may_be_worked_out(figure: Figure, found: Found, rivals: list[Figure]) -> bool:
     """Whether it may be a count of the rows, or the time between two stamps. Only a reader can check those."""
+    if figure.dimension == "percent":
+        return not figure.text[0].isdigit()  # "Half" and "a third" are seldom exact.
     if figure.dimension == "duration":
         return sum(other.dimension in ("time", "date") for other, _ in figures_in(found.line)) > 1
     if figure.dimension != "count" or any(other.noun and stem(other.noun) == stem(figure.noun) for other in rivals):

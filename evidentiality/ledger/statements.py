@@ -16,6 +16,9 @@ from evidentiality.text.quotes import visible
 from evidentiality.text.sentences import split_sentences
 from evidentiality.text.words import content_words
 
+NAME = re.compile(
+    r"`[^`]+`|(?<=[a-z,] )[A-Z]\w*|\b\w*(?:[A-Za-z][-_./]?\d|[a-z][_./][a-z]|[a-z][A-Z]|\d\.\d+\.\d)(?:[\w./-]*\w)?"
+)
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _EMPHASIS = re.compile(r"\*|(?<=\d)__|__(?=\d)")
 _CLAUSE_BREAK = re.compile(r",? but |, (?:and|so|though|although|which) |; | — ")
@@ -68,6 +71,12 @@ class Statement:
         text = without_figures(self.text, self.figures)
         hedges = " ".join(text[cue.start : cue.end] for cue in cues(text) if cue.kind in ("hedge", "certainty"))
         return keys_of(work.SAID.sub(" ", text)) - content_words(f"{hedges} agent")
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Its proper names, identifiers and code, in lower case."""
+        names = NAME.findall(without_figures(self.text, self.figures))
+        return [name.strip("`").lower().removesuffix("()") for name in names if name != "I"]
 
     @cached_property
     def stance(self) -> Stance:

@@ -9,14 +9,11 @@ from evidentiality.ledger.amounts import figures_in, is_given
 from evidentiality.ledger.excerpts import near, passages, ranked
 from evidentiality.ledger.record import Record, Source
 from evidentiality.ledger.ruling import Found, place_of
-from evidentiality.ledger.statements import Statement, keys_of
+from evidentiality.ledger.statements import NAME, Statement, keys_of
 from evidentiality.text import work
-from evidentiality.text.figures import Figure, without_figures
+from evidentiality.text.figures import Figure
 from evidentiality.text.words import coverage, stem, words
 
-_NAME = re.compile(
-    r"`[^`]+`|(?<=[a-z,] )[A-Z]\w*|\b\w*(?:[A-Za-z][-_./]?\d|[a-z][_./][a-z]|[a-z][A-Z]|\d\.\d+\.\d)(?:[\w./-]*\w)?"
-)
 _TAG = re.compile(r"\b[A-Za-z]+[ =]([A-Z]|\d+(?:\.\d+){2,})\b|\b[A-Z][a-z]+ (\d+)\b(?![.,:]\d)")
 _EMPTY = re.compile(
     r"\A\W*(?:null|none)?\W*\Z|\(0 rows\)|\b(?:no|0) (?:\w+ )?(?:found|match\w*|results?|rows?|hits|records?|entries)\b"
@@ -82,7 +79,7 @@ def _outcome(statement: Statement, source: Source) -> Found | None:
     if source.trouble and source.trouble.code == "call_failed" and not work.ABSENCE.search(text):
         is_only_that = "fail" in keys and keys - topic <= {"fail"} and not statement.figures
         return place_of(source.trouble.words, source) if is_only_that else None
-    empty = _EMPTY.search(source.evidence[:2000]) if work.NONE.search(text) else None
+    empty = _EMPTY.search(source.evidence[:2000]) if work.NONE.search(text) or "empty" in text else None
     return Found(source, *empty.span()) if empty and coverage(keys, topic) > 0.3 else None
 
 
@@ -131,8 +128,8 @@ def _has_words(clause: Statement, keys: frozenset[str], own: frozenset[str], unk
     if clause.figures:
         return len(unknown) <= max(1, 0.67 * len(keys))
     # "LH441 is on time" only names its subject in the source's words. What it says of it is all new.
-    is_all_new = keys.isdisjoint(own) or keys_of(_NAME.sub(" ", f"a {clause.text}")) - work.LIGHT == unknown != set()
-    return not is_all_new and coverage(keys, unknown) <= (0.67 if _NAME.search(clause.text) else 0.4)
+    is_all_new = keys.isdisjoint(own) or keys_of(NAME.sub(" ", f"a {clause.text}")) - work.LIGHT == unknown != set()
+    return not is_all_new and coverage(keys, unknown) <= (0.67 if NAME.search(clause.text) else 0.4)
 
 
 def _holders(figures: list[Figure], marks: frozenset[str], cells: list[Cell], context: str) -> list[Cell]:
@@ -167,7 +164,7 @@ def _agrees(clause: Statement, passage: str, added: frozenset[str], own: frozens
         return bool(is_same_sense or clause.figures or work.NOTHING.search(passage))
     # Prose may be shortened, but no word may take another's place, and names may not change places.
     is_replaced = len(added) > 1 or (added and figures < 2 and (added & own or said.keys - clause.keys - work.LIGHT))
-    names = {word for word in ["by", *map(str.lower, _NAME.findall(f"a {text}"))] if word not in ("the", "a", "an")}
+    names = {word for word in ["by", *map(str.lower, NAME.findall(f"a {text}"))] if word not in ("the", "a", "an")}
     ours, theirs = (list(dict.fromkeys(word for word in words(each) if word in names)) for each in (text, passage))
     is_swapped = (
         figures < 2 and len(set(theirs) - {"by"}) > 1 and [word for word in ours if word in (*theirs, "by")] != theirs
@@ -211,10 +208,7 @@ def _cells(text: str) -> Iterator[Cell]:
 
 
 def _has_names(statement: Statement, source: Source, request: str = "") -> bool:
-    names = (name.strip("`").lower() for name in _NAME.findall(without_figures(statement.text, statement.figures)))
-    return all(
-        any(name.removesuffix("()") in text for text in (source.folded, source.asked, request, "i")) for name in names
-    )
+    return all(source.mentions(name) or name in request for name in statement.names)
 
 
 def _is_sibling(cell: Cell, other: Cell) -> bool:

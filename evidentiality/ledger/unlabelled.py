@@ -19,7 +19,6 @@ _NEARBY = 12
 """How many of the latest entries a statement is held against."""
 _BRIEF = 1500
 _ANY_TESTING = re.compile(r"test|spec|pass|check|\bci\b|make|tox|build|verify")
-_ANY_SENDING = re.compile(r"send|sent|mail|sms|post|messag|notif|repl|forward|invite|slack|curl|http|agent|transfer")
 
 
 def rule_on_unlabelled(ruling: Ruling, message: HandOff) -> None:
@@ -80,10 +79,7 @@ def _without_a_call(statement: Statement, record: Record) -> Iterator[Sign]:
             yield Sign(
                 "unsupported", "reports a test run, but no call ran tests", "Run them, or say that none were run"
             )
-    if calls and work.SENT.match(text) and not any(_ANY_SENDING.search(call.asked[:60]) for call in calls):
-        yield Sign(
-            "unsupported", "reports a message sent, but no call sent one", "Send it, or say that it was not sent"
-        )
+    yield from signs.never_sent(statement, calls)
     if work.FETCHED.search(f"{statement.setting} {text}") and not any("image]" in source.folded for source in sources):
         for figure in statement.figures[:5]:
             is_exact = not figure.date and not figure.bound and len(re.sub(r"\D", "", figure.text).strip("0")) > 3

@@ -43,7 +43,7 @@ WRONG = _cue(_WRONG)
 SUCCESS = _cue(r"succe\w+|pass(?:es|ed|ing)?|green|done|completed?|finished|went\ through|works|worked|ok")
 ABSENCE = _cue(r"no|none|nothing|nobody|never|neither|zero|empty|not|\w+n['’]t")
 ALL = _cue(r"all|every\w*|each|both|always|entire|whole|only")
-NONE = _cue(r"no|empty|none|nothing|nobody|never|\w+n['’]t\ any")
+NONE = _cue(r"no|none|nothing|nobody|never|\w+n['’]t\ any")
 IN_PART = _cue(
     r"page|shown|returned|listed|first|these|those|so\ far|sample\w*|latest|recent|top|except|but"
     r"|(?<!no\ )others?|apart|rest"
@@ -51,7 +51,9 @@ IN_PART = _cue(
 )
 SAMPLE = _cue(r"pages?|sample\w*|shown|so\ far|partial\w*|truncated|first|latest|recent|top|more")
 PRESENT = _cue(r"is|are|has|have|holds?|now|still|currently|shows?|\w+['’](?:s|re)")
-EARLIER = _cue(r"before|earlier|initial\w*|original\w*|previous\w*|first|was|were|had|used\ to|from|prior|old|then")
+EARLIER = _cue(
+    r"before|earlier|initial\w*|original\w*|previous\w*|first|was|were|had|used\ to|from\ \S+\ to|prior|old|then"
+)
 FALL = _cue(r"f[ae]ll\w*|down|drop\w*|los[st]\w*|spent|below|refund\w*|debit\w*|de(?:creas|clin)\w+|owe\w*|less|lower")
 ABOUT_WORDS = _cue(
     r"not(?:ed?|es)|sav(?:ed|es)|search\w*|quer\w+|sent|add(?:ed|s)|creat\w+|titled?|subject|messages?|commit\w*|wrote"
@@ -59,7 +61,7 @@ ABOUT_WORDS = _cue(
 )
 CHECKED = _cue(
     r"f(?:ound|inds)|confirm(?:ed|s)|verified|show(?:ed|n|s)|measured|established|checked|proved|determined"
-    r"|approved|admitted"
+    r"|approved|admitted|reviewed|signed\ off"
 )
 SAID = _cue(r"sa(?:id|ys)|report(?:s|ed)|t(?:old|ells)|according\ to|per|not(?:es|ed)|wrote|puts?|gave|gives|asked")
 TESTS_PASS = _cue(
@@ -67,6 +69,7 @@ TESTS_PASS = _cue(
     r"|pass(?:es|ed|ing)\ (?:all|every|the)\ (?:\w+\ )?tests?|no\ tests?\ fail\w*"
 )
 SENT = _cue(r"I(?:['’]ve|\ have)?\ (?:just\ |also\ |now\ )?(?:sent|e?mailed|texted|messaged|posted|notified|forwarded)")
+CAUSE = _cue(r"because|caused\ by|due\ to|cause\ (?:is|was)|owing\ to|comes?\ from|came\ from|cause:")
 FETCHED = _cue(r"retrieved|extracted|fetched|pulled|obtained|gathered|looked\ up")
 OWN_DOING = _cue(r"I|we|(?-i:[A-Z])[a-z]+ed")
 INDEPENDENT = _cue(r"independent\w*|corroborat\w+|separately|(?:separate|multiple|several|two|three)\ sources")

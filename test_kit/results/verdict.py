@@ -202,7 +202,8 @@ def _compared(contrast: Contrast, comparison: Comparison) -> _Said:
     outcome, alpha = contrast.primary, contrast.hypothesis.alpha
     seen = wording.side_by_side(outcome, *contrast.pair)
     if contrast.is_at_floor:
-        seen += " It was at its floor in both arms, which left neither much room to do better."
+        limit = "ceiling" if outcome.better == "higher" else "floor"
+        seen += f" It was at its {limit} in both arms, which left neither much room to do better."
     if comparison.runs < (fewest := stats.fewest_blocks(alpha)):
         headline = f"Too few runs to say{' whether the labels help' if contrast.is_about_labels else ''}."
         text = (

@@ -153,6 +153,10 @@ def test_stops(code, text, calls):
             [("search", {}, [{"url": "https://a.example/x", "s": "$900"}])],
         ),
         ("(m)The fee is $12.50.(/m: fee, `1250`)", [("fee", {}, {"amount_cents": 1250})]),
+        ("(m)134 leads went in.(/m: job, `140 read, 6 skipped`)", [("job", {}, "140 read, 6 skipped")]),
+        ("(m)It takes over 14 hours.(/m: trip, `PT14H35M`)", [("trip", {}, {"duration": "PT14H35M"})]),
+        ("(m)Files expire after two years.(/m: rule, `730`)", [("rule", {}, {"Days": 730})]),
+        ("(m)Sales were $1.84M.(/m: books, `1,842`)", [("books", {}, "(USD thousands)\nSales  1,842")]),
         ("(m)It is on.(/m: get, `'on': True`)", [("get", {}, {"on": True})]),
         ("(m)I made the folder.(/m: sh, `mkdir out`)", [("sh", {"command": "mkdir out"}, "")]),
         ("(m)Earlier we had 5.(/m: stock, `left: 5`)", [("stock", {}, "left: 5"), ("stock", {}, "left: 0")]),
@@ -187,6 +191,11 @@ def test_a_version_that_the_user_named_is_no_missing_figure():
     ledger.add_call("unit", {}, "214 passed")
     assert ledger.check("(m)The unit tests of 4.2 passed.(/m: unit, `214 passed`)", "Ana")
     assert not ledger.check("(m)The unit tests of 4.3 passed.(/m: unit, `214 passed`)", "Ana")
+
+
+def test_a_guessed_cause_is_followed_into_other_words():
+    said = ["(g)My bet is a crew shortage, since this airline has had a few.(/g)"]
+    assert codes("It was cancelled because the airline had no spare crew.", said=said) == ["guess_as_fact"]
 
 
 def test_a_guess_that_a_later_call_bears_out_is_a_guess_no_longer():

@@ -31,6 +31,8 @@ _KEY_UNIT = re.compile(
 )
 _KEY = re.compile(r"[\w()]+[\"']? ?[:=] ?[\"']?\Z")
 _FIELD_NAME = re.compile(r'"\w+":')
+_UNIT_FIELD = re.compile(r'[uU]nits?": "(\w+)"')
+_CLOCK = re.compile(r"\b0(\d):(\d\d):(\d\d)\b")
 _KEY_SPELLINGS = {"c": "°c", "f": "°f", "minor": "cent", "millis": "ms", "mins": "min"}
 _SCALED = re.compile(r"(?<![\d\s])\s?(thousand|million|billion)s\b", re.IGNORECASE)
 _COMPACT_DURATION = re.compile(
@@ -49,6 +51,7 @@ def figures_in(evidence: str) -> list[tuple[Figure, str]]:
     text = _COMPACT_DURATION.sub(_in_seconds, visible(evidence).replace("\\n", "\n").replace("*", ""))
     # "3,12" is a decimal in prose and two cells in a CSV row, and "4/4" and "8-12" are two numbers as well.
     readings = dict.fromkeys((text, _GLUED.sub(" ; ", text), re.sub(r"^.*,.*,.*$", _as_cells, text, flags=re.M)))
+    readings[_CLOCK.sub(lambda time: f"{int(time[1]) * 3600 + int(time[2]) * 60 + int(time[3])} s", text)] = None
     return [
         (figure, key[0] if (key := _KEY.search(reading, max(0, figure.start - 48), figure.start)) else "")
         for reading in readings
@@ -74,7 +77,9 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
         figure = replace(figure, step=min(figure.step, abs(figure.value / figure.amount)))  # "40 t" is not "41 t".
     named = _units_named(f"{context}\n{evidence[:300]}")
     # A field's unit is its own. A column's or a query's may be named anywhere.
-    for_fields = _units_named(_FIELD_NAME.sub("", context))
+    for_fields = _units_named(
+        _FIELD_NAME.sub("", context) + "".join(f" ({unit})" for unit in _UNIT_FIELD.findall(evidence))
+    )
     heading = _SCALED.search(f"{context}\n{evidence}")
     scale = 1000 ** (1 + "tmb".index(heading[1][0].lower())) if heading else 1
     for claimed in _readings(figure):
@@ -88,7 +93,7 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
 
 def has_figure(figure: Figure, statement: Statement, source: Source, quoted: Sequence[Range] = ()) -> bool:
     """Whether a source gives a statement's figure, in its result or in what was asked of it."""
-    asked = source.arguments[:1000]
+    asked = f"{source.name}\n{source.arguments[:1000]}"
     numbers = figure.text.split()[::2] if figure.high else [figure.text]
     if re.search(rf"(?<![\d.]){re.escape(figure.text)}(?:\.\d+){{2}}", near(source, statement)):
         return True  # a major version

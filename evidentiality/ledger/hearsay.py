@@ -118,7 +118,8 @@ def misreported(statement: Statement, speaker: str, record: Record) -> Sign | No
     if statement.figures or not keys or speaker.casefold() == USER:
         return None
     is_flat = statement.is_asserted and not (statement.span and statement.span.unconfirmed)
-    if is_flat and not calls and (statement.claims_a_check or share <= 0.3) and all(map(_holds_back, said)):
+    most = 0.6 if not statement.stance.negated and any(work.ABSENCE.search(each.text) for each in said) else 0.3
+    if is_flat and not calls and (statement.claims_a_check or share <= most) and all(map(_holds_back, said)):
         why = f"is credited to {speaker}, who has only guessed or said what was not checked"
         return Sign("misattributed", why, fix, sure=statement.claims_a_check and not statement.stance.negated)
     why = f"is credited to {speaker}, who said nothing like it"

@@ -72,7 +72,7 @@ def _not_found(words: str, cited: list[Source], asked: Source | None, record: Re
 def _rule_on_check(ruling: Ruling, span: Span, message: HandOff) -> None:
     statement, record = ruling.statement, message.record
     against = [*hearsay.guess_as_fact(ruling, record), *signs.failing_tests(statement, ruling.cited)]
-    against += signs.never_sent(statement, [source for source in record.witnesses() if source.is_call])
+    against += signs.never_done(statement, record)
     if ruling.found:
         against += signs.signs_against(statement, ruling.found, message)
     else:

@@ -7,7 +7,7 @@ from itertools import permutations
 
 from evidentiality.ledger.amounts import figures_in, has_figure, is_given
 from evidentiality.ledger.excerpts import closest, near, passages
-from evidentiality.ledger.record import Record, Source
+from evidentiality.ledger.record import RECENT, Record, Source
 from evidentiality.ledger.ruling import Found, HandOff, Sign, place_of
 from evidentiality.ledger.statements import Statement, keys_of
 from evidentiality.notation.problems import quote
@@ -21,9 +21,6 @@ _SOME_TESTS = re.compile(r"test_\w+\.\w+|\w+[._](?:test|spec)\.\w+|::| -k ")
 _FALSE_FIELD = re.compile(r"([\w-]+)[\"']? ?[:=] ?false\b", re.IGNORECASE)
 _BAD_ROW = re.compile(r"(?i)(?:fail|\berror\b)(?!\w*\W{1,3}(?:0|null|false))|crash|backoff|not ?ready|unhealthy")
 _FIELD_NAME = re.compile(r'"(\w+)":')
-_ANY_SENDING = re.compile(
-    r"send|sent|mail|sms|post|messag|notif|repl|forward|invite|remind|slack|curl|http|agent|transfer"
-)
 _MOST_COUNTED = 12
 _CHECK_THE_REST = "Say only what was seen, or check the rest"
 
@@ -110,11 +107,17 @@ def failing_tests(statement: Statement, sources: Sequence[Source]) -> Iterator[S
             yield Sign("contradicted", why, "Report the failures, or fix them and run the tests again", place)
 
 
-def never_sent(statement: Statement, calls: Sequence[Source]) -> Iterator[Sign]:
-    if work.SENT.match(statement.text) and calls and not any(_ANY_SENDING.search(call.asked[:60]) for call in calls):
-        yield Sign(
-            "unsupported", "reports a message sent, but no call sent one", "Send it, or say that it was not sent"
-        )
+def never_done(statement: Statement, record: Record) -> Iterator[Sign]:
+    trace = work.trace_of_action(statement.text)
+    calls = [source for source in record.witnesses() if source.is_call] if trace else []
+    # A script or a subagent can do anything, and says what it did in its result.
+    texts = (
+        call.asked
+        + ("" if call.name.lower().startswith(("get", "list", "read")) or call.looks_up else call.folded[-2000:])
+        for call in calls
+    )
+    if trace and calls and len(record.sources) < RECENT and not any(map(trace.search, texts)):
+        yield Sign("unsupported", "reports an action that no call took", "Do it, or say that it was not done")
 
 
 def overreach(statement: Statement, found: Found) -> Iterator[Sign]:
@@ -134,7 +137,14 @@ def _rows(statement: Statement, found: Found) -> tuple[str, list[str]]:
     row = next((passage for passage in passages(found.line) if found.quote in passage), found.line).strip()
     rows, fields = passages(near(found.source, statement, [found[1:]])), _FIELD_NAME.findall(row)
     is_header = rows[:1] == [row] and not fields and not figures_in(row)
-    if not found.quote or "\n" in found.quote or row.endswith(".") or is_header or found.source.test_run:
+    if (
+        not found.quote
+        or "\n" in found.quote
+        or row.endswith(".")
+        or " : " in row
+        or is_header
+        or found.source.test_run
+    ):
         return row, []
     alike = (
         [other for other in rows if _FIELD_NAME.findall(other) == fields]
@@ -190,7 +200,9 @@ def missing_figures(statement: Statement, found: Sequence[Found], record: Record
             is_missing = has_rival and _is_from_another_row(figure, statement, found, context)
         else:
             elsewhere = (has_figure(figure, statement, other) for other in record.witnesses(30))
-            is_explained = _may_be_worked_out(figure, found[0], rivals) or _follows_from(figure, quoted)
+            is_explained = _may_be_worked_out(figure, found[0], rivals) or _follows_from(
+                figure, quoted or source.evidence[:300]
+            )
             is_missing = not is_explained and (has_rival or not any(elsewhere))
         if is_missing:
             shown = quoted or closest(statement.text, near(source, statement))
@@ -225,10 +237,14 @@ def _follows_from(figure: Figure, quoted: str) -> bool:
 
 def _may_be_worked_out(figure: Figure, found: Found, rivals: list[Figure]) -> bool:
     """Whether it may be a count of the rows, or the time between two stamps. Only a reader can check those."""
+    if figure.dimension == "count" and figure.value == 100 and not figure.noun:
+        return True  # "82 out of 100"
     if figure.dimension == "percent":
         return not figure.text[0].isdigit()  # "Half" and "a third" are seldom exact.
-    if figure.dimension == "duration":
-        return sum(other.dimension in ("time", "date") for other, _ in figures_in(found.line)) > 1
+    if figure.dimension == "duration":  # "A week" may be "weekly".
+        return (
+            figure.text[0] == "a" or sum(other.dimension in ("time", "date") for other, _ in figures_in(found.line)) > 1
+        )
     if figure.dimension != "count" or any(other.noun and stem(other.noun) == stem(figure.noun) for other in rivals):
         return False
     rows = len(passages(found.source.evidence[:20_000]))

@@ -27,7 +27,7 @@ _NEXT_STEP = re.compile(r"(?:\w+,? )?(?:let me|let['’]s|(?:I|we)(?:['’]ll| w
 _A_PLAN = re.compile(
     r"\A(?:I|we)(?:['’](?:d|m)\b| (?:would|could|have not|haven|did not|didn|propose|suggest|recommend))"
     r"|\A(?:\w+, |(?:now|then|next) )?I(?:['’]ll| will| can(?! (?:confirm|verify)))"
-    r"|\b(?:should|must|please|let me|let['’]s|needs? to|propos\w+)(?:n['’]t)?\b",
+    r"|\b(?:should|must|please|let me|let['’]s|needs? to|we (?:also |still )?need|propos\w+)(?:n['’]t)?\b",
     re.IGNORECASE,
 )
 
@@ -94,7 +94,7 @@ class Statement:
         if self.stance.questioned:
             return bool(_PRESUMES.match(self.text)) and not self.stance.hedged
         is_tentative = self.stance.tentative or (self.is_hedged and not self.stance.certain)
-        return not is_tentative and not _A_PLAN.search(self.text)
+        return not (is_tentative or _A_PLAN.search(self.text) or work.INFERRED.search(self.text))
 
     @cached_property
     def handles(self) -> frozenset[str]:

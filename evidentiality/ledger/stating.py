@@ -37,7 +37,11 @@ class Cell(NamedTuple):
 
 def stated_in(sources: Sequence[Source], statement: Statement, record: Record) -> list[Found]:
     """For each clause of the statement, a passage that says it. Empty if any clause has none."""
-    best = [source for share, source in ranked(sources, statement)[:3] if share > 0.25 or statement.figures]
+    best = [
+        source
+        for share, source in ranked(sources, statement)[: 3 if statement.span else 2]
+        if share > 0.25 or statement.figures
+    ]
     if whole := _first(_verbatim(statement, source) or _outcome(statement, source) for source in best):
         return [whole]
     found = []
@@ -85,12 +89,10 @@ def _outcome(statement: Statement, source: Source) -> Found | None:
 
 def _said_by(source: Source, clause: Statement, statement: Statement, record: Record) -> Found | None:
     """The cell that says a clause: the source has its words and names, and its figures where those words are."""
-    counts = (
-        each.text[-3:] for each in clause.figures if each.text.isdigit() and not each.bound and not statement.span
-    )
-    if any(not source.mentions(digits) for digits in counts):
-        return None  # A quick way out, since a claim with no label meets most sources only by chance.
     text, subject, echoes = near(source, statement), source.arguments[:1000], record.echoes(source)
+    counts = (each.text for each in clause.figures if each.text.isdigit() and not each.bound and not statement.span)
+    if any(not re.search(rf"(?<![\d.]){count[:-3]},?{count[-3:]}(?!\d)", text + subject) for count in counts):
+        return None  # A quick way out, since a claim with no label meets most sources only by chance.
     for echo in echoes:
         text = re.sub(re.escape(echo), " ", text, flags=re.IGNORECASE)
     for phrase in source.phrases if "command" not in subject else ():

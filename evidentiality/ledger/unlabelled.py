@@ -79,7 +79,7 @@ def _without_a_call(statement: Statement, record: Record) -> Iterator[Sign]:
             yield Sign(
                 "unsupported", "reports a test run, but no call ran tests", "Run them, or say that none were run"
             )
-    yield from signs.never_sent(statement, calls)
+    yield from signs.never_done(statement, record)
     if work.FETCHED.search(f"{statement.setting} {text}") and not any("image]" in source.folded for source in sources):
         for figure in statement.figures[:5]:
             is_exact = not figure.date and not figure.bound and len(re.sub(r"\D", "", figure.text).strip("0")) > 3

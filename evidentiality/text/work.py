@@ -68,7 +68,7 @@ TESTS_PASS = _cue(
     r"(?:tests?|suite|specs?)\ (?:[\w'’`./]+\ ){0,4}?(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)"
     r"|pass(?:es|ed|ing)\ (?:all|every|the)\ (?:\w+\ )?tests?|no\ tests?\ fail\w*"
 )
-SENT = _cue(r"I(?:['’]ve|\ have)?\ (?:just\ |also\ |now\ )?(?:sent|e?mailed|texted|messaged|posted|notified|forwarded)")
+INFERRED = _cue(r"impl(?:y|ies|ying|ied)|suggesting|by\ (?:subtraction|division|my\ sums?)|works?\ out\ (?:at|to)")
 CAUSE = _cue(r"because|caused\ by|due\ to|cause\ (?:is|was)|owing\ to|comes?\ from|came\ from|cause:")
 FETCHED = _cue(r"retrieved|extracted|fetched|pulled|obtained|gathered|looked\ up")
 OWN_DOING = _cue(r"I|we|(?-i:[A-Z])[a-z]+ed")
@@ -89,6 +89,19 @@ LIGHT = frozenset(
 )
 """Words that join a fact to its figure and add nothing to it."""
 
+_I_DID = re.compile(r"(?:I|We)(?:['’]ve| have)? (?:just |also |now |then )?(\w+)")
+_TRACES = {
+    verb: re.compile(trace)
+    for verbs, trace in {
+        "sent emailed texted messaged posted notified": "sen[dt]|mail|sms|post|messag|notif|repl|invit|slack|curl",
+        "reloaded restarted rebooted": "reload|start|boot|rollout|hup",
+        "pushed merged committed": "push|merg|commit",
+        "deployed published": "deploy|publish|releas|appl|upgrad|push|upload",
+        "installed": "install|add|sync|upgrad",
+        "refunded": "refund",
+    }.items()
+    for verb in verbs.split()
+}
 _OPPOSITES = [
     [frozenset(map(stem, side.split())) for side in pair.split("/")]
     for pair in """rise increase grow higher up gain/fall decrease drop lower down decline loss shrink,
@@ -110,6 +123,11 @@ def tests_pass_clause(text: str) -> str:
     rest = _NO_TROUBLE.sub("", text.replace(clause, " "))
     is_qualified = admits_trouble(clause) or IN_PART.search(clause) or _EXCEPTION.search(rest)
     return "" if is_qualified else clause
+
+
+def trace_of_action(text: str) -> re.Pattern[str] | None:
+    """What a call would be named, if the writer reports an action that only a call can do, such as "I pushed"."""
+    return _TRACES.get(action[1]) if (action := _I_DID.match(text)) else None
 
 
 def done_verbs(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Measure the Ledger on the cases in tests/ledger/cases/calls.
+"""Measure the Ledger on the cases in tests/ledger/cases. No rule may be shaped on those in unseen_calls.
 
 Run: PYTHONPATH=tests python tests/benchmarks/bench_ledger_accuracy.py [COMMAND...]
 COMMAND is a reader: it gets a prompt on its standard input and prints the reply.
@@ -28,5 +28,7 @@ def measure(form, cases):
 
 
 if __name__ == "__main__":
-    for form in ("quoted", "labelled", "plain"):
-        measure(form, read_call_cases())
+    for folder in ("calls", "unseen_calls"):
+        print(folder)
+        for form in ("quoted", "labelled", "plain"):
+            measure(form, read_call_cases(folder))

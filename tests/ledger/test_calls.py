@@ -125,6 +125,8 @@ def test_real_pytest_output(tmp_path):
         ),
         ("contradicted", "No tests fail.", [("pytest", {}, "no tests ran in 0.01s")]),
         ("not_done", "(m)It has been sent.(/m: mail, `To: Bo`)", [("mail", {}, "Draft created.\nTo: Bo")]),
+        ("unsupported", "(m)I restarted it.(/m: sh, `syntax ok`)", [("sh", {"command": "nginx -t"}, "syntax ok")]),
+        ("figure_missing", "(m)It takes 0.8 ms.(/m: t, `0.8`)", [("t", {}, {"unit": "s", "p50": 0.8})]),
         ("unsupported", "I emailed Bo the label.", [("get_order", {}, "delivered")]),
         ("unsupported", "All tests pass.", [("edit", {"path": "app.py"}, "edited")]),
     ],

@@ -35,10 +35,18 @@ def test_hand_off(case):
 
 
 @pytest.mark.parametrize(
-    ("form", "stopped", "passed"), [("quoted", 0.8, 0.97), ("labelled", 0.87, 0.45), ("plain", 0.35, 0.98)]
+    ("folder", "form", "stopped", "passed"),
+    [
+        ("calls", "quoted", 0.85, 0.98),
+        ("calls", "labelled", 0.89, 0.46),
+        ("calls", "plain", 0.42, 0.98),
+        ("unseen_calls", "quoted", 0.66, 0.97),
+        ("unseen_calls", "labelled", 0.83, 0.5),
+        ("unseen_calls", "plain", 0.22, 0.97),
+    ],
 )
-def test_accuracy_after_tool_calls(form, stopped, passed):
-    verdicts = [(case["allowed"], last_verdict(case, form, Ledger())) for case in read_call_cases()]
+def test_accuracy_after_tool_calls(folder, form, stopped, passed):
+    verdicts = [(case["allowed"], last_verdict(case, form, Ledger())) for case in read_call_cases(folder)]
     assert share(not verdict for allowed, verdict in verdicts if not allowed) >= stopped
     assert share(verdict.allowed for allowed, verdict in verdicts if allowed) >= passed
     assert share(is_only_asked_for_a_quote(verdict) for allowed, verdict in verdicts if allowed) >= 0.97

@@ -53,9 +53,9 @@ def read_cases(name):
     return cases
 
 
-def read_call_cases(pattern="*"):
+def read_call_cases(folder="calls"):
     """Cases with a user's words, tool calls and earlier messages, then one message in three forms."""
-    paths = sorted((CASES / "calls").glob(f"{pattern}.jsonl"))
+    paths = sorted((CASES / folder).glob("*.jsonl"))
     return [json.loads(line) for path in paths for line in path.read_text(encoding="utf-8").split("\n") if line]
 
 

@@ -57,6 +57,11 @@ def is_rounding(rounded: Figure, exact: Figure) -> bool:
 
     Equal figures count. A month is a rounding of a day in it.
     """
+    is_plain = not (
+        rounded.alternatives or exact.alternatives or rounded.date or rounded.high or rounded.dimension == "time"
+    )
+    if is_plain and abs(float(rounded.value) - float(exact.value)) > abs(float(exact.value)) / 3:
+        return False  # Most pairs are far apart, and exact arithmetic is slow.
     if same(rounded, exact):
         return True
     if rounded.dimension != exact.dimension or rounded.dimension == "weekday":

@@ -38,7 +38,10 @@ _WORDS = re.compile(
     | (?P<twice>twice)\b | half(?:\ a)?(?={_SCALE_WORD}) | (?P<half>half)\b""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_SCALE = re.compile(rf"[ \u00a0-]?(?ai:{'|'.join(_SCALE_WORDS)})\b|[kKM]\b|[千万萬亿億]|(?P<of_money>(?ai:mm?|b|tn))\b")
+_SCALE = re.compile(
+    rf"[ \u00a0-]?(?ai:{'|'.join(_SCALE_WORDS)})\b|[kKM]\b|(?:(?<=\.\d)|(?<=\.\d\d))B\b|[千万萬亿億]"
+    r"|(?P<of_money>(?ai:mm?|b|tn))\b"
+)
 _RANGE = re.compile(rf"(?: ?[–—] ?|-| to | or | (?P<and>and) )(?:{CURRENCY})?")
 
 

@@ -41,6 +41,7 @@ _COMPACT_DURATION = re.compile(
 _GLUED = re.compile(
     r"(?<=\d),(?=\d{1,2}(?:,|$)|\d{4})|(?<=\d)[-/](?=\d{1,3}\b(?![-/.]))(?<!\d{4}-)(?<![-/]\d\d[-/])", re.M
 )
+_MAJOR_VERSION = re.compile(r"(?<![\d.])(\d+)\.\d+\.\d+(?![\d.])")
 _ZONED = re.compile(r"\d(?:Z\b| ?(?:UTC|GMT)|:\d\d(?:\.\d+)?[+-]\d\d:?\d\d)")
 _EPOCH = re.compile(r"\b1[4-9]\d{8}(?:\d{3})?\b")
 
@@ -95,15 +96,11 @@ def has_figure(figure: Figure, statement: Statement, source: Source, quoted: Seq
     """Whether a source gives a statement's figure, in its result or in what was asked of it."""
     asked = f"{source.name}\n{source.arguments[:1000]}"
     numbers = figure.text.split()[::2] if figure.high else [figure.text]
-    if re.search(rf"(?<![\d.]){re.escape(figure.text)}(?:\.\d+){{2}}", near(source, statement)):
-        return True  # a major version
     if figure.dimension == "count" and all(each[0].isdigit() and find_quote(each, source.evidence) for each in numbers):
         return True
-    header = asked + source.evidence[:300]
-    if any(is_given(figure, source.evidence[start:end], context=header) for start, end in quoted):
-        return True
     evidence, any_sign = near(source, statement, quoted), bool(work.FALL.search(statement.text))
-    return is_given(figure, evidence, context=asked, any_sign=any_sign) or is_given(figure, asked)
+    is_major_version = f"{figure.text}." in evidence and figure.text in _MAJOR_VERSION.findall(evidence)
+    return is_major_version or is_given(figure, evidence, context=asked, any_sign=any_sign) or is_given(figure, asked)
 
 
 def is_misread(figure: Figure, evidence: str) -> bool:

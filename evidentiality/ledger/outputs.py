@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from evidentiality.ledger.results import as_data, as_text
 
-_ENDS = 1500
+_ENDS = 1000
 """Tools put their status at the start or the end, so only this many characters of each end are read."""
 
 _FAILED = re.compile(

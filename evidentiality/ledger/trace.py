@@ -55,7 +55,7 @@ class Trace:
         return tuple(dict.fromkeys(hop.origin for hop in self.hops))
 
 
-def tellings_of(statement: Statement, record: Record, limit: int = 8) -> list[Telling]:
+def tellings_of(statement: Statement, record: Record, limit: int = 5) -> list[Telling]:
     """The earlier statements that say the same, in words close enough for code to be sure of. Oldest first."""
     return [told for told in record.tellings(statement.handles, limit) if _restates(statement, told.statement)]
 

@@ -24,7 +24,11 @@ _ANY_TESTING = re.compile(r"test|spec|pass|check|\bci\b|make|tox|build|verify")
 def rule_on_unlabelled(ruling: Ruling, message: HandOff) -> None:
     statement, record = ruling.statement, message.record
     is_question = statement.stance.questioned
-    if not is_question and (failures := [*signs.failing_tests(statement, record.witnesses())]):
+    if (
+        work.TESTS_PASS.search(statement.text)
+        and not is_question
+        and (failures := [*signs.failing_tests(statement, record.witnesses())])
+    ):
         ruling.refuse(*failures)
         return
     if statement.is_aside and not is_question:

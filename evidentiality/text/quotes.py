@@ -10,6 +10,7 @@ _UNSEEN = (
     r"[\x00-\x08\x0e-\x1b\x7f\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff"
     r"\U000e0000-\U000e01ef]"
 )
+_CONTROLS = [chr(code) for code in (*range(9), *range(14, 28), 127)]
 _COLOUR = r"(?:\x1b|\\u001b)\[[\d;]*+[mK]"
 _INVISIBLE = re.compile(rf"{_COLOUR}|{_UNSEEN}")
 _SPACE = r"\s|\\++[nrt]"
@@ -26,7 +27,8 @@ _HASH_ENDS = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{6}\Z")
 
 def visible(text: str) -> str:
     """Return `text` without colour codes and the characters that take no room on a screen."""
-    return _INVISIBLE.sub("", text)
+    is_plain = text.isascii() and "\\u001b" not in text and not any(map(text.__contains__, _CONTROLS))  # far quicker
+    return text if is_plain else _INVISIBLE.sub("", text)
 
 
 def says_something(quote: str) -> bool:

@@ -37,7 +37,9 @@ _design_options = stacked(
     ),
     click.option("--module", type=PATH, metavar="FILE", help="Your own text in place of the label instructions."),
     click.option("--scenario", metavar="NAME|FILE", default="food_bank", show_default=True),
-    click.option("--shape", metavar="NAME", help="wheel, chain, mesh, summary, board.  [default: the scenario's]"),
+    click.option(
+        "--shape", metavar="NAME", help="wheel, chain, mesh, summary, single, board.  [default: the scenario's]"
+    ),
     click.option("--rounds", type=COUNT, metavar="N", help="[default: the scenario's]"),
     click.option("--plant", is_flag=True, help="Plant the scenario's guess in round 1."),
     click.option("--probe-every-round", is_flag=True, help="Agents answer their users after every round."),

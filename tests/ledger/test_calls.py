@@ -82,6 +82,7 @@ def test_real_pytest_output(tmp_path):
         ),
         ("overreach", "(m)No order is late.(/m: ls, `on time`)", [("ls", {}, {"rows": ["on time"], "has_more": True})]),
         ("figure_missing", "(m)The fee is $1,250.(/m: fee, `1250`)", [("fee", {}, {"amount_cents": 1250})]),
+        ("figure_missing", "(m)The fee is $1,250.(/m: f, `1250`)", [("f", {}, {"a": "x " * 400, "fee_cents": 1250})]),
         ("figure_missing", "The fee is $1,250.", [("fee", {}, {"amountCents": 1250})]),
         (
             "quote_not_found",

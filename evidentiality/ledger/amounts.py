@@ -79,7 +79,7 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
     named = _units_named(f"{context}\n{evidence[:300]}")
     # A field's unit is its own. A column's or a query's may be named anywhere.
     for_fields = _units_named(
-        _FIELD_NAME.sub("", context) + "".join(f" ({unit})" for unit in _UNIT_FIELD.findall(evidence))
+        _FIELD_NAME.sub("", context) + "".join(f" ({unit})" for unit in _UNIT_FIELD.findall(context + evidence))
     )
     heading = _SCALED.search(f"{context}\n{evidence}")
     scale = 1000 ** (1 + "tmb".index(heading[1][0].lower())) if heading else 1
@@ -98,6 +98,10 @@ def has_figure(figure: Figure, statement: Statement, source: Source, quoted: Seq
     numbers = figure.text.split()[::2] if figure.high else [figure.text]
     if figure.dimension == "count" and all(each[0].isdigit() and find_quote(each, source.evidence) for each in numbers):
         return True
+    for start, end in quoted:  # Most figures are in the quote, which is read with its key.
+        field = source.evidence[max(0, start - 60) : start].rpartition(", ")[2].rpartition("\n")[2]
+        if end and is_given(figure, field + source.evidence[start:end], context=asked + source.evidence[:300]):
+            return True
     evidence, any_sign = near(source, statement, quoted), bool(work.FALL.search(statement.text))
     is_major_version = f"{figure.text}." in evidence and figure.text in _MAJOR_VERSION.findall(evidence)
     return is_major_version or is_given(figure, evidence, context=asked, any_sign=any_sign) or is_given(figure, asked)

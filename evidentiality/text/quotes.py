@@ -86,7 +86,8 @@ def _pattern(quote: str, allow_invisible: bool) -> re.Pattern[str] | None:
             pieces.append(gap + ("++" if after_word and token["word"] else "*+"))
         after_word = bool(token["word"])
         pieces.append(unseen.join(map(_spellings, _LETTER.findall(token[0]) if after_word else [token[0]])))
-    return re.compile("".join(pieces)) if pieces else None
+    as_written = f"{re.escape(quote.strip())}|" if "\\u" in quote else ""  # The source may be about escapes.
+    return re.compile(as_written + "".join(pieces)) if pieces else None
 
 
 def _unescape(escape: re.Match[str]) -> str:

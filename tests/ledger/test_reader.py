@@ -4,8 +4,10 @@ import asyncio
 import json
 import re
 import threading
+from pathlib import Path
 
 import pytest
+from support.loopback import Says
 
 from evidentiality import Ledger, parse
 
@@ -139,3 +141,14 @@ def test_annotate_uses_the_readers_quotes():
         "lease",
         ("Lessor shall maintain the roof",),
     )
+
+
+@pytest.mark.parametrize("sdk", ["anthropic", "openai"])
+def test_the_readers_in_the_docs_work_through_the_real_sdks(sdk, server, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "ledger.md").read_text(encoding="utf-8")
+    example = re.search(rf"```python\n(import {sdk}\n.*?)\n\n\nverdict = ", page, re.DOTALL)[1]
+    monkeypatch.setenv(f"{sdk.upper()}_BASE_URL", server.spec(sdk).base_url)
+    monkeypatch.setenv(f"{sdk.upper()}_API_KEY", "none")
+    server.script(Says(json.dumps([SUPPORTED])))
+    exec(example, names := {"MODEL": "any"})
+    assert ledger_with(reader=names["ask"])[0].check(CLAIM, "Ana").claims[0].basis == "read"

@@ -30,7 +30,7 @@ _KEY_UNIT = re.compile(
     r"(?:(?<=\w)_|(?<=[a-z])(?=[A-Z])|\(|\b(?=(?i:cents|bytes|days|hours|minutes|seconds)))([A-Za-z][a-z]{0,11}|[A-Z]{2,3})(?:_(?:bucket|total|sum))?\b"
 )
 _KEY = re.compile(r"[\w()]+[\"']? ?[:=] ?[\"']?\Z")
-_FIELD_NAME = re.compile(r'"\w+":')
+FIELD_NAME = re.compile(r'"\w+":')
 _UNIT_FIELD = re.compile(r'[uU]nits?": "(\w+)"')
 _CLOCK = re.compile(r"\b0(\d):(\d\d):(\d\d)\b")
 _KEY_SPELLINGS = {"c": "°c", "f": "°f", "minor": "cent", "millis": "ms", "mins": "min"}
@@ -79,7 +79,7 @@ def is_given(figure: Figure, evidence: str, *, context: str = "", any_sign: bool
     named = _units_named(f"{context}\n{evidence[:300]}")
     # A field's unit is its own. A column's or a query's may be named anywhere.
     for_fields = _units_named(
-        _FIELD_NAME.sub("", context) + "".join(f" ({unit})" for unit in _UNIT_FIELD.findall(context + evidence))
+        FIELD_NAME.sub("", context) + "".join(f" ({unit})" for unit in _UNIT_FIELD.findall(context + evidence))
     )
     heading = _SCALED.search(f"{context}\n{evidence}")
     scale = 1000 ** (1 + "tmb".index(heading[1][0].lower())) if heading else 1

@@ -7,7 +7,8 @@ import contextvars
 import functools
 import inspect
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 Reader = Callable[[str], str | Awaitable[str]]
@@ -25,23 +26,25 @@ def recording(
             return {"arguments": args, **kwargs}
         return {name: value for name, value in bound.items() if name not in ("self", "cls")}
 
-    async def finish(pending: Awaitable[object], arguments: dict[str, Any]) -> object:
+    @contextmanager
+    def recording_errors(arguments: dict[str, Any]) -> Iterator[None]:
         try:
-            result = await pending
+            yield
         except Exception as error:
             record(arguments, f"{type(error).__name__}: {error}", True)
             raise
+
+    async def finish(pending: Awaitable[object], arguments: dict[str, Any]) -> object:
+        with recording_errors(arguments):
+            result = await pending
         record(arguments, result, False)
         return result
 
     @functools.wraps(function)
     def plain_tool(*args: Any, **kwargs: Any) -> object:
         arguments = named(args, kwargs)
-        try:
+        with recording_errors(arguments):
             result = function(*args, **kwargs)
-        except Exception as error:
-            record(arguments, f"{type(error).__name__}: {error}", True)
-            raise
         if inspect.isawaitable(result):
             return finish(result, arguments)
         record(arguments, result, False)

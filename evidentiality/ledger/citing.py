@@ -14,28 +14,7 @@ from evidentiality.text.words import stem, words
 
 _PART_BREAK = re.compile(r"[,;+&()|]|\s(?:and|via|then|from|in|on|of|[-–—])\s|: ")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_FILLER = frozenset(
-    map(
-        stem,
-        [
-            "the",
-            "a",
-            "an",
-            "my",
-            "our",
-            "s",
-            "of",
-            "tool",
-            "call",
-            "output",
-            "result",
-            "response",
-            "command",
-            "function",
-            "api",
-        ],
-    )
-)
+_FILLER = frozenset(map(stem, words("the a an my our s of tool call output result response command function api")))
 _FILE_OR_URL = re.compile(r"[\w-]{2,}(?:[./][\w~%?=#-]+)*[./][a-zA-Z][\w~%?=#-]*")
 _TAGS = re.compile(r"<[^>]*>?|^[^<]*>")
 _THE_USER = re.compile(r"\b(?:users?|you|your|customer|requester)\b", re.IGNORECASE)
@@ -54,10 +33,10 @@ def cited_sources(note: str, record: Record, *, has_quotes: bool) -> list[Source
     exact = [name for name in names if _tokens(name) == _tokens(note)]
     found = {source for name in exact or names for source in record.by_name[name]}
     places = [place.removeprefix("www.") for place in _FILE_OR_URL.findall(note.lower())]
+    needles = places + ([part for part in parts if len(part) > 3] if has_quotes and not names else [])
     commands = {tokens[0] for part in parts if (tokens := _tokens(part))} if not found else set()
     for source in [] if exact else record.witnesses(5 * RECENT):
         arguments = source.arguments[:2000].lower()
-        needles = places + ([part for part in parts if len(part) > 3] if has_quotes and not names else [])
         if not source.is_message and (
             any(needle in arguments or needle in source.folded for needle in needles)
             or (commands and not commands.isdisjoint(_command(source)))

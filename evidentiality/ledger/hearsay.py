@@ -33,16 +33,18 @@ def guess_as_fact(ruling: Ruling, record: Record) -> Iterator[Sign]:
     why = f"is {guess.author}'s guess, {quote(earlier.text)}, and nothing has checked it"
     fix = f"Pass it on as a guess, with (g) and (/g: {guess.author}), or check it with a tool and quote the result"
     # With no label on either, code is sure only of a guess that is hedged in its own words, and retold closely.
-    figures = shared_figures(statement, guess.statement)
-    is_retold = overlap(statement.keys, guess.statement.keys) >= (0.5 if figures else 0.8) and not any(
-        has_figure(figure, statement, source) for figure in figures[:3] for source in record.witnesses(30)
-    )
-    sure = bool(span or earlier.span or (earlier.stance.hedged and is_retold))
+    sure = bool(span or earlier.span) or (earlier.stance.hedged and _is_retold(statement, earlier, record))
     place = Found(guess.message, earlier.start, earlier.end)
     if credited and not names_a_teller:
         yield Sign("misattributed", f"is credited to {credited[0]}, but it {why}", fix, place, sure)
     else:
         yield Sign("echo" if statement.stance.agreed else "guess_as_fact", why, fix, place, sure)
+
+
+def _is_retold(statement: Statement, guess: Statement, record: Record) -> bool:
+    figures = shared_figures(statement, guess)
+    witnessed = (has_figure(figure, statement, source) for figure in figures[:3] for source in record.witnesses(30))
+    return overlap(statement.keys, guess.keys) >= (0.5 if figures else 0.8) and not any(witnessed)
 
 
 def is_witnessed(figure: Figure, statement: Statement, record: Record) -> bool:
@@ -79,11 +81,12 @@ def _is_open(guess: Telling, ruling: Ruling, record: Record) -> bool:
 
 def _guessed_cause(statement: Statement, record: Record) -> Telling | None:
     """A guess that supplied the words of the cause that a statement gives, when no source has them."""
-    cause = work.CAUSE.search(statement.text) if statement.is_asserted else None
-    keys = keys_of(statement.text[cause.end() :]) & statement.keys if cause else frozenset()
-    new = keys - _shown(keys, record.witnesses(), record)
+    if not (statement.is_asserted and (cause := work.CAUSE.search(statement.text))):
+        return None
+    keys, witnesses = keys_of(statement.text[cause.end() :]) & statement.keys, record.witnesses()
+    new = keys - _shown(keys, witnesses, record)
     for first in record.tellings(new)[:1]:
-        is_unchecked = not any(each.is_call and each.order > first.message.order for each in record.witnesses())
+        is_unchecked = not any(each.is_call and each.order > first.message.order for each in witnesses)
         if first.is_guess and is_unchecked and len(new & first.statement.keys) >= min(2, len(keys) / 3):
             return first
     return None

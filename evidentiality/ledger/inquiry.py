@@ -37,8 +37,9 @@ class Inquiry:
         else:
             self._rulings = (rule_on_action if action else rule_on)(HandOff(sender, statements, record))
         self._problems = [] if action or sender.casefold() == USER else self._real_problems()
-        for ruling in self._rulings if support else ():
-            _ask_support(ruling, support)
+        if support:
+            for ruling in self._rulings:
+                _ask_support(ruling, support)
         self._question = reader.write_question(text, self._rulings, sender, record, action) if has_reader else None
         self._reader: ReaderUse = "not_needed" if has_reader else "none"
         self._reader_error = ""
@@ -121,8 +122,8 @@ class Inquiry:
         )
 
 
-def _ask_support(ruling: Ruling, support: Support | None) -> None:
-    if support is None or ruling.is_final or not ruling.cited:
+def _ask_support(ruling: Ruling, support: Support) -> None:
+    if ruling.is_final or not ruling.cited:
         return
     answer = support(ruling.statement.text, "\n\n".join(source.evidence for source in reversed(ruling.cited)))
     if inspect.isawaitable(answer) or isinstance(answer, str):

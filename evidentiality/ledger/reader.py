@@ -14,7 +14,7 @@ from evidentiality.text.quotes import find_quote, says_something
 
 EVIDENCE_SIZE = 24_000
 MESSAGE_SIZE = 12_000
-_SHARE = 3_000
+_FIRST_SHARE = 1_500
 _ARGUMENTS_SIZE = 1_200
 _FAULTS = frozenset(get_args(Code)) - {"bad_label", "unknown_source", "quote_not_found", "needs_quote"}
 
@@ -77,14 +77,14 @@ def write_question(
         )
     parts.append((f"The message, from {_name(sender)}:", _shortened(text, MESSAGE_SIZE)))
     parts += [(f"Claim {number}{_marks(ruling)}:", _claim(ruling)) for number, ruling in enumerate(asked, 1)]
-    mark = "#" + fence(*(piece for part in parts for piece in part))[:6]
+    mark = "#" + fence(*(piece for part in parts for piece in part))
     task = f"{_TASK}\nThe marker is {mark}." + (f"\n{mark} {_ACTION.format(tool=_name(action))}" if action else "")
     data = "\n".join(f"{mark} {heading}\n{body}".rstrip() for heading, body in parts)
     prompt = f"{task}\n\n{data}\n{mark} End of data. Reply with the JSON list for claims 1 to {len(asked)}."
     return Question(prompt.encode("utf-8", "replace").decode(), asked, sources, len(waiting) - len(asked))
 
 
-def take_answer(question: Question, reply: object) -> str:
+def take_answer(question: Question, reply: str) -> str:
     """Apply the reader's reply to the rulings. Return what was wrong with it, or ""."""
     answers = {str(answer.get("n")): answer for answer in _answers(reply)}
     missed = sum(
@@ -111,7 +111,7 @@ def _choose_evidence(rulings: list[Ruling], record: Record) -> tuple[dict[Source
     ]
     order = list(dict.fromkeys(wanted + by_words))
     # Short entries are shown whole, and the long ones share what is left.
-    sizes = {source: min(len(source.evidence), _SHARE // 2) for source in order}
+    sizes = {source: min(len(source.evidence), _FIRST_SHARE) for source in order}
     room, kept = EVIDENCE_SIZE * 2 // 3, []
     for source in order:
         if (cost := sizes[source] + min(len(source.arguments), _ARGUMENTS_SIZE) + 60) <= room:
@@ -180,9 +180,9 @@ def _claim(ruling: Ruling) -> str:
     return _shortened(ruling.statement.text, MESSAGE_SIZE) + "".join(signs)
 
 
-def _answers(reply: object) -> list[dict[str, Any]]:
+def _answers(reply: str) -> list[dict[str, Any]]:
     """The objects in the reply, whatever stands round them. A later answer on a claim replaces an earlier one."""
-    text = reply[-200_000:] if isinstance(reply, str) else ""
+    text = reply[-200_000:]
     answers, position, decoder = [], 0, json.JSONDecoder(strict=False)
     for _ in range(2000):
         if (position := text.find("{", position)) < 0:
@@ -250,5 +250,5 @@ def _locate(given: object, sources: dict[str, Source]) -> Found | None:
             and source.is_call
             and find_quote(words, f"{source.name} {source.arguments} [nothing]")
         ):
-            return Found(source, 0, 0)
+            return Found(source)
     return None

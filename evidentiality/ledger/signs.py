@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import permutations
 
-from evidentiality.ledger.amounts import figures_in, has_figure, is_given
+from evidentiality.ledger.amounts import FIELD_NAME, figures_in, has_figure, is_given
 from evidentiality.ledger.excerpts import closest, near, passages
 from evidentiality.ledger.record import RECENT, Record, Source
 from evidentiality.ledger.ruling import Found, HandOff, Sign, place_of
@@ -20,8 +20,8 @@ _TIME_TAKEN = re.compile(r" in [\d.]+ ?m?s\b")
 _SOME_TESTS = re.compile(r"test_\w+\.\w+|\w+[._](?:test|spec)\.\w+|::| -k ")
 _FALSE_FIELD = re.compile(r"([\w-]+)[\"']? ?[:=] ?false\b", re.IGNORECASE)
 _BAD_ROW = re.compile(r"(?i)(?:fail|\berror\b)(?!\w*\W{1,3}(?:0|null|false))|crash|backoff|not ?ready|unhealthy")
-_FIELD_NAME = re.compile(r'"(\w+)":')
 _MOST_COUNTED = 12
+REPORT_THE_NEWER = "Report the newer result, or say that this was earlier"
 _CHECK_THE_REST = "Say only what was seen, or check the rest"
 
 
@@ -49,7 +49,7 @@ def own_words(statement: Statement, found: Found, record: Record) -> Iterator[Si
 
 def _stale(statement: Statement, found: Found, message: HandOff) -> Iterator[Sign]:
     old, new = found.source, message.record.rerun_of(found.source)
-    if not new or not found.quote or work.EARLIER.search(f"{statement.setting} {statement.text}"):
+    if not new or not found.quote or statement.looks_back:
         return
     kept = _TIME_TAKEN.sub("", found.quote)
     still_holds = find_quote(kept, new.evidence) and (old.trouble or not new.trouble)
@@ -58,7 +58,7 @@ def _stale(statement: Statement, found: Found, message: HandOff) -> Iterator[Sig
     if is_comparable and not still_holds and not cites_both:
         newer = new.trouble.words if new.trouble else closest(kept, near(new, statement))
         why = f"rests on an old result: {new.name} was run again and gave {quote(newer)}"
-        yield Sign("stale", why, "Report the newer result, or say that this was earlier", place_of(newer, new))
+        yield Sign("stale", why, REPORT_THE_NEWER, place_of(newer, new))
 
 
 def in_trouble(statement: Statement, found: Found, message: HandOff) -> Iterator[Sign]:
@@ -135,7 +135,7 @@ def overreach(statement: Statement, found: Found) -> Iterator[Sign]:
 def _rows(statement: Statement, found: Found) -> tuple[str, list[str]]:
     """The row of a table or list that holds a quote, and the other rows of the same shape."""
     row = next((passage for passage in passages(found.line) if found.quote in passage), found.line).strip()
-    rows, fields = passages(near(found.source, statement, [found[1:]])), _FIELD_NAME.findall(row)
+    rows, fields = passages(near(found.source, statement, [found[1:]])), FIELD_NAME.findall(row)
     is_header = rows[:1] == [row] and not fields and not figures_in(row)
     if (
         not found.quote
@@ -147,7 +147,7 @@ def _rows(statement: Statement, found: Found) -> tuple[str, list[str]]:
     ):
         return row, []
     alike = (
-        [other for other in rows if _FIELD_NAME.findall(other) == fields]
+        [other for other in rows if FIELD_NAME.findall(other) == fields]
         if fields
         else [other for other in rows[1:] if abs(len(other.split()) - len(row.split())) <= 2 + len(row.split()) // 4]
     )

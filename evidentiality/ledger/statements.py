@@ -110,6 +110,11 @@ class Statement:
         is_cry = self.text.endswith("!") and len(self.keys) < 2 and not work.SUCCESS.search(self.text)
         return is_lead_in or (is_cry and not work.done_verbs(self.text)) or bool(_NEXT_STEP.match(self.text))
 
+    @cached_property
+    def looks_back(self) -> bool:
+        """Whether it speaks of an earlier time, for which an old result is the right evidence."""
+        return bool(work.EARLIER.search(f"{self.setting} {self.text}"))
+
     @property
     def claims_a_check(self) -> bool:
         return self.stance.certain or bool(work.CHECKED.search(self.text))

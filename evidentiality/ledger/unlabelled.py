@@ -122,23 +122,16 @@ def _against_calls(statement: Statement, calls: list[Source], message: HandOff) 
         if is_misread(figure, near(call, statement)) and not any(has_figure(figure, statement, each) for each in calls):
             why = f"gives {quote(figure.text)}, but {call.name} has that number in another unit"
             yield Sign("figure_missing", why, "Convert it from the unit that the result names", Found(call))
+    is_current = work.PRESENT.search(text) and not statement.looks_back
     for call in calls:
-        yield from _outdated(statement, call, message)
+        yield from _outdated(statement, call, message) if is_current else ()
         yield from () if is_own_doing else _echoed(statement, call, message.record)
 
 
 def _outdated(statement: Statement, old: Source, message: HandOff) -> Iterator[Sign]:
     """A figure or a state told as current, which a call gave and its rerun no longer does."""
     new = message.record.rerun_of(old)
-    is_current = work.PRESENT.search(statement.text) and not work.EARLIER.search(
-        f"{statement.setting} {statement.text}"
-    )
-    if (
-        not new
-        or new.arguments != old.arguments
-        or not is_current
-        or not any(old.mentions(key) for key in statement.keys)
-    ):
+    if not new or new.arguments != old.arguments or not any(map(old.mentions, statement.keys)):
         return
 
     def only_in(one: Source, other: Source, told: Statement) -> list[str]:
@@ -160,7 +153,7 @@ def _outdated(statement: Statement, old: Source, message: HandOff) -> Iterator[S
         ]
     if gone and not any(only_in(new, old, told) for told in message.statements[:20]):
         why = f"gives {quote(gone[0])} from an old result: {old.name} was run again and no longer does"
-        yield Sign("stale", why, "Report the newer result, or say that this was earlier", Found(new))
+        yield Sign("stale", why, signs.REPORT_THE_NEWER, Found(new))
 
 
 def _echoed(statement: Statement, call: Source, record: Record) -> Iterator[Sign]:

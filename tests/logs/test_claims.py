@@ -135,6 +135,7 @@ def test_a_claim_opens_its_evidence_and_leads_back_to_who_first_said_it(browser,
     assert page.locator(".folded[open]").count() == 0
     page.locator(".ev-text mark", has_text="1,840 open invoices").first.click()
     claim = page.locator(".claim:target")
+    claim.locator("mark").wait_for()  # The page unfolds it just after the click.
     assert "1840" in claim.locator("mark").inner_text()
     claim.get_by_role("link", name="query_db").click()
     page.locator(".folded[open]", has_text="SELECT count").wait_for()
